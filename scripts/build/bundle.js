@@ -1,0 +1,48 @@
+// js/entries/ to dist/.
+import { copyFileSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+import { Failure, inRoot, root } from "../shell.js";
+import { entries, globalScript } from "./manifest.js";
+
+/**
+ * Workers and edge functions cannot compile bytes, so their own bundlers must see the import of the module.
+ * @type {import("esbuild").Plugin}
+ */
+const keepWasmImports = {
+  name: "keep-wasm-imports",
+  setup(build) {
+    build.onResolve({ filter: /\/engine\.wasm(\?module)?$/ }, ({ path }) => ({
+      path: `.${path.slice(path.lastIndexOf("/"))}`,
+      external: true,
+    }));
+  },
+};
+
+export async function bundle() {
+  rmSync(inRoot("dist"), { recursive: true, force: true });
+  const common = { absWorkingDir: root, bundle: true, target: "es2022" };
+  await Promise.all([
+    build({
+      ...common,
+      entryPoints: entries,
+      outdir: "dist",
+      format: "esm",
+      platform: "neutral",
+      splitting: true,
+      external: ["node:*", "cloudflare:*"],
+      plugins: [keepWasmImports],
+    }),
+    build({
+      ...common,
+      entryPoints: ["js/entries/browser.ts"],
+      outfile: globalScript,
+      format: "iife",
+      globalName: "brinkdb",
+      minify: true,
+    }),
+  ]).catch((error) => {
+    // esbuild has already printed the errors that it found in the source.
+    throw error.errors ? new Failure("bundling failed") : error;
+  });
+  copyFileSync(inRoot("js", "generated", "engine.wasm"), inRoot("dist", "engine.wasm"));
+}

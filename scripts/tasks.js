@@ -1,0 +1,85 @@
+// What each npm script does, once run.js has put its tools on PATH.
+import { pathToFileURL } from "node:url";
+import { build, generate } from "./build/index.js";
+import { settings } from "./build/settings.js";
+import { Failure, inRoot, run, say } from "./shell.js";
+
+/**
+ * @param {string} program
+ * @param {...string} args
+ */
+function step(program, ...args) {
+  say([program, ...args].join(" "));
+  run(program, args, { stdio: "inherit" });
+}
+
+// `cargo fmt` and `cargo clippy` may pick rustup's copies over the toolchain on PATH, so these go direct.
+function checkStyle() {
+  step("cargo-fmt", "--check");
+  step("biome", "ci", "--error-on-warnings");
+  step("cargo-clippy", "clippy", "--locked", "--all-targets", "--", "-D", "warnings");
+  step("cargo-clippy", "clippy", "--locked", "--target", settings.target, "--", "-D", "warnings");
+}
+
+function checkTypes() {
+  step("tsc", "--project", "tsconfig.json");
+}
+
+/** @param {string[]} files */
+function testPackage(files) {
+  step("node", "--test", "--test-reporter=spec", "--test-timeout=900000", ...files);
+}
+
+/** @type {Record<string, (args: string[]) => Promise<void>>} */
+const TASKS = {
+  async build(args) {
+    const mode = args.join(" ");
+    if (mode === "") return build("release");
+    if (mode === "--dev") return build("dev");
+    if (mode === "--names") return build("names");
+    throw new Failure(`the build takes --dev or --names, not ${mode}`);
+  },
+
+  async start() {
+    await build("release");
+    await import(pathToFileURL(inRoot("www", "main.js")).href);
+  },
+
+  async lint() {
+    checkStyle();
+    await generate("dev");
+    checkTypes();
+  },
+
+  async format() {
+    step("cargo-fmt");
+    step("biome", "check", "--write");
+  },
+
+  /** With arguments, runs only those JavaScript tests, on the quick build. */
+  async test(args) {
+    if (args.length > 0) {
+      await build("dev");
+      return testPackage(args);
+    }
+    checkStyle();
+    step("cargo", "test", "--locked");
+    await build("release");
+    checkTypes();
+    testPackage(["tests/**/*.test.js"]);
+  },
+
+  async bench(args) {
+    await build("release");
+    step("node", "bench/run.js", ...args);
+  },
+};
+
+const [task, ...args] = process.argv.slice(2);
+try {
+  await TASKS[task](args);
+} catch (error) {
+  if (!(error instanceof Failure)) throw error;
+  say(error.message);
+  process.exitCode = 1;
+}
