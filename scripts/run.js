@@ -17,6 +17,11 @@ const NEEDS = {
   bench: toTest,
 };
 
+// npm 10 runs `prepare` even for `npm pack --ignore-scripts`, which would rebuild dist/ under running tests.
+if (process.env.npm_lifecycle_event === "prepare" && process.env.npm_config_ignore_scripts === "true") {
+  process.exit();
+}
+
 const [task = "", ...args] = process.argv.slice(2);
 try {
   if (!Object.hasOwn(NEEDS, task)) throw new Failure(`name a task: ${Object.keys(NEEDS).join(", ")}`);

@@ -56,11 +56,11 @@ const TASKS = {
     step("biome", "check", "--write");
   },
 
-  /** With arguments, runs only those JavaScript tests, on the quick build. */
+  /** With arguments, runs only those JavaScript tests, on the quick build unless given --release. */
   async test(args) {
     if (args.length > 0) {
-      await build("dev");
-      return testPackage(args);
+      await build(args.includes("--release") ? "release" : "dev");
+      return testPackage(args.filter((arg) => arg !== "--release"));
     }
     checkStyle();
     step("cargo", "test", "--locked");
