@@ -1,1 +1,22 @@
-//! Brink's engine.
+//! Brink's engine. It does no I/O: requests, the time and a random seed are passed in.
+//!
+//! Each module uses only those above it.
+
+pub mod base;
+
+pub mod collections;
+
+pub mod value;
+
+pub mod protocol;
+
+pub mod keyspace;
+
+pub mod commands;
+
+pub mod patterns;
+
+pub mod engine;
+
+#[cfg(target_arch = "wasm32")]
+mod wasm;

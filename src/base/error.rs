@@ -1,0 +1,66 @@
+//! The one error type. A message starts with its code, as in Redis.
+
+pub type Result<T = ()> = core::result::Result<T, Error>;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Error {
+    Syntax,
+    WrongType,
+    NotInteger,
+    NotFloat,
+    NotPositive,
+    OutOfRange,
+    Overflow,
+    NoSuchKey,
+    StringTooLong,
+    /// The wrong number of arguments for the running command.
+    Arity,
+    /// A time to live that the running command cannot use.
+    InvalidExpire,
+    /// Nothing has changed yet, and the command needs this many free bytes. The engine makes room and runs
+    /// it again; only when it cannot does the caller see the error.
+    NeedsRoom(u32),
+    ReplyTooLarge,
+    /// A message that only one command has.
+    Fixed(&'static str),
+    /// A message that quotes its input. Thin, to keep every `Result` small.
+    Quoting(Box<Box<[u8]>>),
+}
+
+impl Error {
+    pub fn quoting(parts: &[&[u8]]) -> Self {
+        Self::Quoting(Box::new(parts.concat().into()))
+    }
+
+    /// The text that a caller of `command` sees.
+    pub fn message(&self, command: &str) -> Vec<u8> {
+        let naming = |before: &str| [before, command, "' command"].concat().into_bytes();
+        let text = match self {
+            Self::Syntax => "ERR syntax error",
+            Self::WrongType => "WRONGTYPE Operation against a key holding the wrong kind of value",
+            Self::NotInteger => "ERR value is not an integer or out of range",
+            Self::NotFloat => "ERR value is not a valid float",
+            Self::NotPositive => "ERR value is out of range, must be positive",
+            Self::OutOfRange => {
+                "ERR value is out of range, value must between -9223372036854775807 and 9223372036854775807"
+            }
+            Self::Overflow => "ERR increment or decrement would overflow",
+            Self::NoSuchKey => "ERR no such key",
+            Self::StringTooLong => "ERR string exceeds maximum allowed size (proto-max-bulk-len)",
+            Self::Arity => return naming("ERR wrong number of arguments for '"),
+            Self::InvalidExpire => return naming("ERR invalid expire time in '"),
+            Self::NeedsRoom(_) => "OOM command not allowed when used memory > 'maxmemory'.",
+            Self::ReplyTooLarge => {
+                "TOOLARGE the reply is larger than this store allows; ask for less at a time"
+            }
+            Self::Fixed(text) => text,
+            Self::Quoting(text) => return text.to_vec(),
+        };
+        text.into()
+    }
+}
+
+/// Fails with `message` unless `condition` holds.
+pub fn check(condition: bool, message: &'static str) -> Result {
+    if condition { Ok(()) } else { Err(Error::Fixed(message)) }
+}

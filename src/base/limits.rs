@@ -1,0 +1,68 @@
+//! Every bound that the engine enforces, with its reason. docs/limits.md lists those that users meet.
+
+use super::Millis;
+
+const KB: usize = 1024;
+const MB: usize = 1024 * KB;
+
+/// Below this, a single HyperLogLog and the reserve would not fit.
+pub const MIN_MEMORY: usize = 64 * KB;
+/// Half of wasm32's address space. The rest is for requests, replies and fragmentation.
+pub const MAX_MEMORY: usize = 2048 * MB;
+/// Redis's own bound on a string.
+pub const MAX_STRING: usize = 512 * MB;
+/// Arguments of one command. Each costs the engine a slice while the command runs.
+pub const MAX_ARGUMENTS: usize = 4 * MB;
+
+/// The largest request, and the most that a transaction may queue. A larger one could never be stored.
+pub fn max_request(max_memory: usize) -> usize {
+    max_memory.clamp(16 * MB, 256 * MB)
+}
+
+/// The largest reply. Half as much again as the store leaves room for framing, so that only a reply that
+/// repeats data is refused.
+pub fn max_reply(max_memory: usize) -> usize {
+    (max_memory + max_memory / 2).clamp(16 * MB, MAX_STRING + MB)
+}
+
+/// The last part of `max_memory` is kept for values that exist. A flood of new keys then cannot stop a known
+/// client from being counted or a session from being updated.
+pub fn reserve_for_growth(max_memory: usize) -> usize {
+    (max_memory / 64).max(8 * KB)
+}
+
+/// Work that each command spends on upkeep: more than one command usually leaves behind, and too little to
+/// notice. A unit is about one freed allocation.
+pub const UPKEEP_PER_COMMAND: usize = 32;
+/// Work in one slice between turns of the event loop: about half a millisecond.
+pub const UPKEEP_PER_TICK: usize = 4096;
+/// A value with more allocations than this is freed in slices.
+pub const FREE_AT_ONCE: usize = 64;
+/// Keys compared to pick one to evict. Ten comes close to true LRU.
+pub const EVICTION_SAMPLES: usize = 10;
+
+/// Deadlines are indexed in 48 bits, and this leaves room for any span added to the clock.
+pub const MAX_CLOCK: Millis = 1 << 47;
+/// The longest window, block or session: a century.
+pub const MAX_SPAN: Millis = 36_525 * 86_400_000;
+
+/// Limiters taken in one call. They are compared pairwise.
+pub const MAX_LIMITS: usize = 32;
+/// A sliding log stores each call and is rewritten by each.
+pub const MAX_LOG_LIMIT: u64 = 100_000;
+
+/// A session is read whole on every request.
+pub const MAX_SESSION_BYTES: usize = MB;
+/// An update compares its fields with the stored ones pairwise.
+pub const MAX_SESSION_FIELDS: usize = 1000;
+/// Sessions that one step of listing or destroying a user's sessions visits.
+pub const SESSIONS_PER_STEP: usize = 256;
+
+/// LCS takes time in proportion to the product of its lengths: about 50 ms for this one.
+pub const MAX_LCS_CELLS: u64 = 1 << 25;
+/// Members drawn with repeats, whose number the collection does not bound.
+pub const MAX_DRAWS: u64 = 1 << 20;
+/// Redis's default.
+pub const DATABASES: usize = 16;
+/// The memory of one client's watched keys: about 100,000 of them.
+pub const MAX_WATCHED: u64 = 16 * MB as u64;

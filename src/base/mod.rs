@@ -1,0 +1,60 @@
+//! Bytes, numbers, time, errors and limits: what every other folder builds on.
+
+mod error;
+pub mod extended;
+pub mod glob;
+pub mod limits;
+mod natural;
+pub mod number;
+mod random;
+pub mod varint;
+
+pub use error::{Error, Result, check};
+pub use random::{Hasher, Rng};
+
+/// A point in time since the Unix epoch, or a span, in milliseconds.
+pub type Millis = i64;
+
+/// The wasm allocator packs blocks up to this size in steps of 8 bytes. Larger ones carry a 4-byte tag and
+/// come in steps of 16.
+pub const SMALL_BLOCK: usize = 128;
+
+/// What an allocation of `size` bytes really takes.
+#[inline]
+pub const fn allocated(size: usize) -> usize {
+    if size <= SMALL_BLOCK { size.next_multiple_of(8) } else { (size + 4).next_multiple_of(16) }
+}
+
+/// The largest size that takes no more than `size` does.
+#[inline]
+pub const fn usable(size: usize) -> usize {
+    if size <= SMALL_BLOCK { allocated(size) } else { allocated(size) - 4 }
+}
+
+/// Makes `bytes` able to hold `len`, with an eighth to spare. `Vec`'s own doubling would waste too much of a
+/// memory that never shrinks.
+pub fn grow_to(bytes: &mut Vec<u8>, len: usize) {
+    if len > bytes.capacity() {
+        bytes.reserve_exact(grown_capacity(len) - bytes.len());
+    }
+}
+
+/// The capacity that [`grow_to`] picks for `len`.
+pub const fn grown_capacity(len: usize) -> usize {
+    usable(len + len / 8)
+}
+
+/// Turns `bytes[at..at + removed]` into a gap of `inserted` bytes, for the caller to fill. Anything between
+/// the old end and `at` becomes zero.
+pub fn open_gap(bytes: &mut Vec<u8>, at: usize, removed: usize, inserted: usize) -> &mut [u8] {
+    if removed != inserted || at + removed > bytes.len() {
+        let old_len = bytes.len();
+        let tail = (at + removed).min(old_len)..old_len;
+        let new_len = at + inserted + tail.len();
+        grow_to(bytes, new_len);
+        bytes.resize(new_len.max(old_len), 0);
+        bytes.copy_within(tail, at + inserted);
+        bytes.truncate(new_len);
+    }
+    &mut bytes[at..at + inserted]
+}

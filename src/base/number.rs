@@ -1,0 +1,41 @@
+//! Integers as Redis spells them.
+
+use super::{Error, Result};
+
+/// Reads the canonical form only: no spaces, no plus sign, no leading zeros.
+#[inline]
+pub fn parse_i64(text: &[u8]) -> Option<i64> {
+    let (negative, digits) = match text {
+        [b'0'] => return Some(0),
+        [b'-', rest @ ..] => (true, rest),
+        _ => (false, text),
+    };
+    // Nineteen digits cannot overflow a u64.
+    if !matches!(digits.first(), Some(b'1'..=b'9')) || digits.len() > 19 {
+        return None;
+    }
+    let mut magnitude = 0u64;
+    for byte in digits {
+        let digit = byte.wrapping_sub(b'0');
+        if digit > 9 {
+            return None;
+        }
+        magnitude = magnitude * 10 + u64::from(digit);
+    }
+    if negative { 0i64.checked_sub_unsigned(magnitude) } else { i64::try_from(magnitude).ok() }
+}
+
+#[inline]
+pub fn integer(text: &[u8]) -> Result<i64> {
+    parse_i64(text).ok_or(Error::NotInteger)
+}
+
+/// Reads an unsigned number as cursors and stream ids are read: a plus sign and leading zeros are allowed.
+pub fn parse_u64(text: &[u8]) -> Option<u64> {
+    core::str::from_utf8(text).ok()?.parse().ok()
+}
+
+/// A count as a `usize`, which has only 32 bits in wasm. Counts past it mean "all".
+pub fn saturate(count: i64) -> usize {
+    usize::try_from(count.max(0)).unwrap_or(usize::MAX)
+}

@@ -1,0 +1,75 @@
+//! A short sequence of byte strings in one allocation, each behind its length. It plays the part of Redis's
+//! listpack: searching is linear, and costs less than hashing while the sequence is short.
+
+use core::ops::Range;
+
+use crate::base::{allocated, open_gap, varint};
+
+#[derive(Clone, Default)]
+pub struct Packed {
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+/// One string, and the offsets between which it is stored.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub bytes: &'a [u8],
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Packed {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        allocated(self.bytes.capacity())
+    }
+
+    /// The offset behind the last item.
+    pub fn end(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline]
+    pub fn items(&self) -> impl Iterator<Item = Item<'_>> {
+        let mut rest = &self.bytes[..];
+        core::iter::from_fn(move || {
+            let start = self.end() - rest.len();
+            let bytes = varint::take_bytes(&mut rest)?;
+            Some(Item { bytes, start, end: self.end() - rest.len() })
+        })
+    }
+
+    /// The items two at a time.
+    #[inline]
+    pub fn pairs(&self) -> impl Iterator<Item = (Item<'_>, Item<'_>)> {
+        let mut items = self.items();
+        core::iter::from_fn(move || Some((items.next()?, items.next()?)))
+    }
+
+    pub fn push(&mut self, items: &[&[u8]]) {
+        self.splice(self.end()..self.end(), 0, items);
+    }
+
+    /// Replaces the `removed` items between the offsets of `range` by `items`.
+    pub fn splice(&mut self, range: Range<usize>, removed: usize, items: &[&[u8]]) {
+        let size = items.iter().map(|item| varint::len(item.len() as u64) + item.len()).sum();
+        let mut gap = open_gap(&mut self.bytes, range.start, range.len(), size);
+        for item in items {
+            let header = varint::write(gap, item.len() as u64);
+            gap[header..header + item.len()].copy_from_slice(item);
+            gap = &mut gap[header + item.len()..];
+        }
+        self.len = self.len + items.len() - removed;
+        if self.bytes.capacity() > 2 * self.bytes.len() + 64 {
+            self.bytes.shrink_to_fit();
+        }
+    }
+}

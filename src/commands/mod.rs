@@ -1,0 +1,28 @@
+//! Redis's data commands. Each module holds some handlers and, beside them, their rows of the table.
+
+mod counter;
+mod expire;
+mod hash;
+mod hash_scan;
+mod keys;
+mod lcs;
+mod sample;
+mod scan;
+mod set_string;
+mod spec;
+mod string;
+
+pub use spec::{Command, Definition, Doc, Effect, Handler, Keys, Spec};
+
+/// The commands of each module, under the name of their group in Redis's documentation.
+pub const GROUPS: &[(&str, &[Command])] = &[
+    ("string", set_string::COMMANDS),
+    ("string", string::COMMANDS),
+    ("string", counter::COMMANDS),
+    ("string", lcs::COMMANDS),
+    ("hash", hash::COMMANDS),
+    ("hash", hash_scan::COMMANDS),
+    ("generic", keys::COMMANDS),
+    ("generic", scan::COMMANDS),
+    ("generic", expire::COMMANDS),
+];

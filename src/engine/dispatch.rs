@@ -1,0 +1,116 @@
+//! From a request to its handler, and from the handler's error to a reply.
+
+use super::table::{Row, Run};
+use super::{ClientId, Engine};
+use crate::base::limits::UPKEEP_PER_COMMAND;
+use crate::base::{Error, Millis, Result};
+use crate::commands::Effect;
+use crate::keyspace::estimate;
+use crate::protocol::frame::{self, ArgList, BY_NAME};
+use crate::protocol::{Args, Reply};
+
+/// Redis quotes this much of an unknown command.
+const QUOTED: usize = 128;
+
+impl Engine {
+    /// Runs one command, given as its name and arguments, and writes one reply.
+    pub fn execute(&mut self, client: ClientId, words: &[&[u8]], now: Millis, out: &mut Reply) {
+        self.enter(client, now);
+        let mut args = words;
+        let name = args.split_off_first().copied().unwrap_or_default();
+        match self.table.find(name) {
+            Some(row) => self.dispatch(row, args, out),
+            None => self.refuse(&unknown_command(name, args), "", out),
+        }
+    }
+
+    /// Runs the first frame of `frames`, and takes it off.
+    #[inline]
+    pub fn execute_frame(&mut self, client: ClientId, frames: &mut &[u8], now: Millis, out: &mut Reply) {
+        let (number, packed) = frame::take(frames).unwrap_or_else(|| (BY_NAME, core::mem::take(frames)));
+        let mut args = ArgList::new();
+        match (frame::unpack(packed, &mut args), self.table.rows().get(number as usize).copied()) {
+            (Ok(()), None) => self.execute(client, &args, now, out),
+            (Ok(()), Some(row)) => {
+                self.enter(client, now);
+                self.dispatch(row, &args, out);
+            }
+            (Err(error), _) => {
+                self.enter(client, now);
+                self.refuse(&error, "", out);
+            }
+        }
+    }
+
+    /// Each command pays for a little upkeep, so a store stays healthy where no timer ever fires.
+    #[inline]
+    fn enter(&mut self, client: ClientId, now: Millis) {
+        self.current = client;
+        self.keyspace.advance(now);
+        self.keyspace.upkeep(UPKEEP_PER_COMMAND);
+    }
+
+    #[inline]
+    fn dispatch(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) {
+        if !row.spec.takes(args.len()) {
+            return self.refuse(&Error::Arity, row.spec.name, out);
+        }
+        let max_memory = self.keyspace.max_memory;
+        match &mut self.client().transaction {
+            Some(transaction) if !row.spec.immediate => match transaction.queue(row, args, max_memory) {
+                Ok(()) => out.status("QUEUED"),
+                Err(error) => self.refuse(&error, row.spec.name, out),
+            },
+            _ => self.run(row, args, out),
+        }
+    }
+
+    /// Runs a command whose arity is right. It runs again if it lacked room that could be made.
+    pub(super) fn run(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) {
+        self.commands += 1;
+        let mark = out.mark();
+        let error = loop {
+            match self.attempt(row, args, out) {
+                Ok(()) if out.overflowed() => break Error::ReplyTooLarge,
+                Ok(()) => return,
+                Err(Error::NeedsRoom(bytes)) if self.keyspace.make_room(bytes) => out.rewind(mark),
+                Err(error) => break error,
+            }
+        };
+        out.rewind(mark);
+        out.error(&error.message(row.spec.name));
+    }
+
+    #[inline]
+    fn attempt(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Result {
+        let database = self.client().database;
+        self.keyspace.begin(database);
+        if row.spec.effect == Effect::Add {
+            self.keyspace.reserve(estimate(args))?;
+        }
+        match row.run {
+            Run::Data(run) => run(&mut self.keyspace, Args::new(args), out),
+            Run::Client(run) => run(self, Args::new(args), out),
+        }
+    }
+
+    /// Turns a command away before it runs, which also dooms an open transaction.
+    #[cold]
+    fn refuse(&mut self, error: &Error, name: &str, out: &mut Reply) {
+        if let Some(transaction) = &mut self.client().transaction {
+            transaction.failed = true;
+        }
+        out.error(&error.message(name));
+    }
+}
+
+fn unknown_command(name: &[u8], args: &[&[u8]]) -> Error {
+    let mut quoted = Vec::new();
+    for arg in args {
+        if quoted.len() < QUOTED {
+            quoted.extend([b"'", &arg[..arg.len().min(QUOTED - quoted.len())], b"' "].concat());
+        }
+    }
+    let lead: &[u8] = if args.is_empty() { b"'" } else { b"', with args beginning with: " };
+    Error::quoting(&[b"ERR unknown command '", &name[..name.len().min(QUOTED)], lead, &quoted])
+}

@@ -1,0 +1,68 @@
+//! The one command table. A command's number is its index here.
+
+use super::{Engine, transaction};
+use crate::base::{Hasher, Result};
+use crate::collections::Table;
+use crate::commands::{self, Definition, Handler, Spec};
+use crate::patterns;
+use crate::protocol::{Args, Keyword, Reply};
+
+/// A handler that needs more than the keyspace: the running client, or the engine itself.
+pub type ClientHandler = fn(&mut Engine, Args, &mut Reply) -> Result;
+pub type ClientCommand = Definition<ClientHandler>;
+
+const GROUPS: &[(&str, &[ClientCommand])] = &[("transactions", transaction::COMMANDS)];
+
+#[derive(Clone, Copy)]
+pub enum Run {
+    Data(Handler),
+    Client(ClientHandler),
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub group: &'static str,
+    pub spec: &'static Spec,
+    pub run: Run,
+}
+
+pub struct CommandTable {
+    rows: Vec<Row>,
+    by_name: Table<u64>,
+    /// The names are ours, so this needs no secret seed.
+    hasher: Hasher,
+}
+
+impl Default for CommandTable {
+    fn default() -> Self {
+        let mut table = Self { rows: Vec::new(), by_name: Table::default(), hasher: Hasher::new(1, 2) };
+        for &(group, commands) in commands::GROUPS.iter().chain(patterns::GROUPS) {
+            commands.iter().for_each(|command| table.add(group, &command.spec, Run::Data(command.run)));
+        }
+        for &(group, commands) in GROUPS {
+            commands.iter().for_each(|command| table.add(group, &command.spec, Run::Client(command.run)));
+        }
+        table
+    }
+}
+
+impl CommandTable {
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// Finds a command by its name, in any letter case.
+    pub fn find(&self, name: &[u8]) -> Option<Row> {
+        let name = Keyword::new(name);
+        let is_it = |&index: &u64| self.rows[index as usize].spec.name.as_bytes() == name.lower();
+        self.by_name.find(self.hasher.hash(name.lower()), is_it).map(|&index| self.rows[index as usize])
+    }
+
+    fn add(&mut self, group: &'static str, spec: &'static Spec, run: Run) {
+        debug_assert!(self.find(spec.name.as_bytes()).is_none(), "{} is in the table twice", spec.name);
+        let index = self.rows.len() as u64;
+        self.rows.push(Row { group, spec, run });
+        let hash_of = |&index: &u64| self.hasher.hash(self.rows[index as usize].spec.name.as_bytes());
+        self.by_name.insert(hash_of(&index), index, &hash_of);
+    }
+}

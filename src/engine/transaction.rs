@@ -1,0 +1,147 @@
+//! MULTI, EXEC and WATCH.
+
+use super::table::{ClientCommand, Row};
+use super::{ClientId, Engine};
+use crate::base::limits::{self, MAX_WATCHED};
+use crate::base::{Error, Result, check};
+use crate::commands::Effect;
+use crate::keyspace::estimate;
+use crate::protocol::frame::{self, ArgList};
+use crate::protocol::{Args, Reply};
+
+pub const COMMANDS: &[ClientCommand] = &[
+    ClientCommand::control("multi", 1, multi).immediate().doc(
+        "",
+        "\"OK\"",
+        "Starts a transaction: commands are queued until EXEC.",
+        "MULTI",
+    ),
+    ClientCommand::control("exec", 1, exec).immediate().doc(
+        "",
+        "Reply[] | null",
+        "Runs the queued commands with nothing in between. Returns null if a watched key changed.",
+        "EXEC",
+    ),
+    ClientCommand::control("discard", 1, discard).immediate().doc(
+        "",
+        "\"OK\"",
+        "Drops the queued commands.",
+        "DISCARD",
+    ),
+    ClientCommand::control("watch", -2, watch).keys(1, -1, 1).immediate().doc(
+        "key [key ...]",
+        "\"OK\"",
+        "Makes the next transaction run only if these keys have not changed by then.",
+        "WATCH stock",
+    ),
+    ClientCommand::control("unwatch", 1, unwatch).doc("", "\"OK\"", "Stops watching all keys.", "UNWATCH"),
+];
+
+#[derive(Default)]
+pub struct Transaction {
+    queued: Vec<(Row, Box<[u8]>)>,
+    queued_bytes: usize,
+    /// The room that the queued commands may need.
+    adds: u64,
+    /// A command was refused while queuing, so none may run.
+    pub failed: bool,
+}
+
+impl Transaction {
+    pub fn queue(&mut self, row: Row, args: &[&[u8]], max_memory: usize) -> Result {
+        let packed = frame::pack(args);
+        let bytes = self.queued_bytes + packed.len() + size_of::<(Row, Box<[u8]>)>();
+        check(
+            bytes <= limits::max_request(max_memory),
+            "TOOLARGE the transaction is larger than this store allows",
+        )?;
+        if matches!(row.spec.effect, Effect::Add | Effect::Sized) {
+            self.adds += estimate(args);
+        }
+        self.queued_bytes = bytes;
+        self.queued.push((row, packed));
+        Ok(())
+    }
+}
+
+pub struct WatchedKey {
+    database: usize,
+    key: Box<[u8]>,
+    changes: u64,
+}
+
+fn multi(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
+    let transaction = &mut engine.client().transaction;
+    check(transaction.is_none(), "ERR MULTI calls can not be nested")?;
+    *transaction = Some(Transaction::default());
+    out.ok();
+    Ok(())
+}
+
+fn discard(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    engine.client().transaction.take().ok_or(Error::Fixed("ERR DISCARD without MULTI"))?;
+    unwatch(engine, args, out)
+}
+
+fn exec(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
+    let transaction = engine.client().transaction.take().ok_or(Error::Fixed("ERR EXEC without MULTI"))?;
+    // Room for all comes first: a transaction must not run out half way, and eviction may hit a watched key.
+    let room = match engine.keyspace.reserve(transaction.adds) {
+        Err(Error::NeedsRoom(bytes))
+            if transaction.failed || transaction.adds == 0 || engine.keyspace.make_room(bytes) =>
+        {
+            Ok(())
+        }
+        room => room,
+    };
+    let unchanged = engine.release_watches(engine.current);
+    check(!transaction.failed, "EXECABORT Transaction discarded because of previous errors.")?;
+    if let Err(error) = room {
+        out.error(&error.message("exec"));
+    } else if unchanged {
+        out.array(transaction.queued.len());
+        for (row, packed) in &transaction.queued {
+            let mut args = ArgList::new();
+            frame::unpack(packed, &mut args)?;
+            engine.run(*row, &args, out);
+        }
+    } else {
+        out.nil_array();
+    }
+    Ok(())
+}
+
+fn watch(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    let client = &mut engine.clients[engine.current.0];
+    check(client.transaction.is_none(), "ERR WATCH inside MULTI is not allowed")?;
+    let bytes = client.watched_bytes + estimate(args.rest());
+    check(bytes <= MAX_WATCHED, "TOOLARGE too many keys are watched; end with EXEC, DISCARD or UNWATCH")?;
+    client.watched_bytes = bytes;
+    for &key in args.rest() {
+        client.watched.push(WatchedKey {
+            database: client.database,
+            key: key.into(),
+            changes: engine.keyspace.watch(key),
+        });
+    }
+    out.ok();
+    Ok(())
+}
+
+fn unwatch(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
+    engine.release_watches(engine.current);
+    out.ok();
+    Ok(())
+}
+
+impl Engine {
+    /// Stops a client watching. True if none of its keys had changed.
+    pub(super) fn release_watches(&mut self, client: ClientId) -> bool {
+        let client = &mut self.clients[client.0];
+        client.watched_bytes = 0;
+        core::mem::take(&mut client.watched).iter().fold(true, |unchanged, watched| {
+            self.keyspace.select(watched.database);
+            (self.keyspace.unwatch(&watched.key) == watched.changes) && unchanged
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! One numbered database: its entries, the index of their deadlines, and their bytes.
+//!
+//! The heap has exactly one node for each entry with a deadline. Entries enter and leave the table only
+//! here, which is what keeps the heap's links alive.
+//!
+//! A node may be due earlier than its entry, never later. Renewing a key therefore costs nothing: the node
+//! is moved when it comes up.
+
+use super::entry::{Entry, Link};
+use crate::base::limits::MAX_CLOCK;
+use crate::base::{Hasher, Millis, Rng};
+use crate::collections::{DeadlineHeap, Place, Segments, Table};
+
+#[derive(Default)]
+pub struct Database {
+    entries: Table<Entry>,
+    deadlines: DeadlineHeap<Link>,
+    bytes: usize,
+    /// The part of `bytes` that belongs to keys with a deadline.
+    volatile_bytes: usize,
+}
+
+/// Hashes an entry's key.
+pub(super) fn by_key(hasher: &Hasher) -> impl Fn(&Entry) -> u64 {
+    |entry| hasher.hash(entry.key())
+}
+
+impl Database {
+    /// Entries that are due but not yet reclaimed are among these.
+    pub fn entries(&self) -> &Table<Entry> {
+        &self.entries
+    }
+
+    pub fn volatile_len(&self) -> usize {
+        self.deadlines.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub(super) fn volatile_bytes(&self) -> usize {
+        self.volatile_bytes
+    }
+
+    pub(super) fn insert(&mut self, hash: u64, entry: Entry, hasher: &Hasher) -> Place {
+        self.admit(&entry);
+        self.entries.insert(hash, entry, &by_key(hasher))
+    }
+
+    pub(super) fn remove(&mut self, place: Place, hasher: &Hasher) -> Entry {
+        let entry = self.entries.remove(place, &by_key(hasher));
+        if let Some(position) = entry.position() {
+            self.deadlines.remove(position);
+        }
+        self.account(entry.deadline().is_some(), entry.bytes(), 0);
+        entry
+    }
+
+    /// Swaps in an entry for the same key.
+    pub(super) fn replace(&mut self, place: Place, entry: Entry) -> Entry {
+        let old = self.entries.at(place);
+        let (position, old_bytes) = (old.position(), old.bytes());
+        self.account(position.is_some(), old_bytes, 0);
+        if let Some(position) = position {
+            self.deadlines.remove(position);
+        }
+        self.admit(&entry);
+        core::mem::replace(self.entries.at_mut(place), entry)
+    }
+
+    /// For changes to the value. The caller reports a change of size to [`account`](Self::account).
+    #[inline]
+    pub(super) fn at_mut(&mut self, place: Place) -> &mut Entry {
+        self.entries.at_mut(place)
+    }
+
+    /// Changes the deadline of an entry that has one.
+    #[inline]
+    pub(super) fn move_deadline(&mut self, place: Place, deadline: Millis) {
+        let entry = self.entries.at_mut(place);
+        let sooner = Some(deadline) < entry.deadline();
+        entry.move_deadline(deadline);
+        if sooner
+            && let Some(position) = entry.position()
+            && let Some((due, link)) = self.deadlines.get(position)
+            && deadline < due
+        {
+            self.deadlines.set(position, deadline, link);
+        }
+    }
+
+    #[inline]
+    pub(super) fn account(&mut self, volatile: bool, before: usize, after: usize) {
+        self.bytes = self.bytes - before + after;
+        if volatile {
+            self.volatile_bytes = self.volatile_bytes - before + after;
+        }
+    }
+
+    /// No key is due before this.
+    pub(super) fn next_due(&self) -> Option<Millis> {
+        self.deadlines.get(0).map(|(due, _)| due)
+    }
+
+    /// The entry behind the earliest node, if it is due. Otherwise that node is moved to its entry's deadline.
+    pub(super) fn earliest_if_due(&mut self, now: Millis, hasher: &Hasher) -> Option<Place> {
+        let (_, link) = self.deadlines.get(0)?;
+        let place = link.place(&self.entries, by_key(hasher));
+        let deadline = self.entries.at(place).deadline()?;
+        if deadline <= now {
+            return Some(place);
+        }
+        self.deadlines.set(0, deadline, link);
+        None
+    }
+
+    /// The entry with the earliest deadline.
+    pub(super) fn soonest(&mut self, hasher: &Hasher) -> Option<Place> {
+        loop {
+            let due = self.next_due()?;
+            // Nodes round the far future down, so out there any entry will do.
+            let found = self.earliest_if_due(if due > MAX_CLOCK { Millis::MAX } else { due }, hasher);
+            if found.is_some() {
+                return found;
+            }
+        }
+    }
+
+    pub(super) fn random_volatile(&self, rng: &Rng, hasher: &Hasher) -> Option<&Entry> {
+        let (_, link) = self.deadlines.get(rng.below(self.deadlines.len()))?;
+        Some(self.entries.at(link.place(&self.entries, by_key(hasher))))
+    }
+
+    pub(super) fn into_segments(self) -> Segments<Entry> {
+        self.entries.into_segments()
+    }
+
+    fn admit(&mut self, entry: &Entry) {
+        if let Some(deadline) = entry.deadline() {
+            // SAFETY: the entry has a deadline, and `remove` and `replace` take its node out before it goes.
+            self.deadlines.push(deadline, unsafe { entry.link() });
+        }
+        self.account(entry.deadline().is_some(), 0, entry.bytes());
+    }
+}

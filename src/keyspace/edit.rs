@@ -1,0 +1,116 @@
+//! The write path for collections.
+//!
+//! An [`Edit`] reads as the collection itself, but changes it only through the methods here, so no change
+//! goes unrecorded. When it is dropped it settles the ledger, and removes a key that is left empty.
+
+use core::marker::PhantomData;
+use core::ops::Deref;
+
+use super::{Content, Entry, Keyspace, Slot};
+use crate::base::{Millis, Result};
+use crate::value::{Collection, Hash, Tuning};
+
+pub struct Edit<'a, T: Collection> {
+    slot: Slot<'a>,
+    /// The entry's bytes as the ledger has them.
+    booked: usize,
+    changed: bool,
+    kind: PhantomData<T>,
+}
+
+impl Keyspace {
+    /// Opens the collection at `key`, if there is one.
+    pub fn edit<'a, T: Collection>(&'a mut self, key: &'a [u8]) -> Result<Option<Edit<'a, T>>> {
+        let slot = self.slot(key);
+        Ok(slot.entry().map(Entry::get::<T>).transpose()?.is_some().then(|| Edit::new(slot)))
+    }
+
+    /// Opens the collection at `key`, or an empty one. The caller has reserved room for what it will add.
+    pub fn edit_or_create<'a, T: Collection>(&'a mut self, key: &'a [u8]) -> Result<Edit<'a, T>> {
+        let mut slot = self.slot(key);
+        match slot.entry() {
+            Some(entry) => _ = entry.get::<T>()?,
+            None => slot.attach(Entry::new(key, Content::Boxed(Box::new(T::default().into_value())), None)),
+        }
+        Ok(Edit::new(slot))
+    }
+}
+
+impl<'a, T: Collection> Edit<'a, T> {
+    fn new(slot: Slot<'a>) -> Self {
+        Self { booked: slot.entry().map_or(0, Entry::bytes), slot, changed: false, kind: PhantomData }
+    }
+
+    pub fn deadline(&self) -> Option<Millis> {
+        self.slot.deadline()
+    }
+
+    /// Ends the edit, and moves the key's deadline out to `deadline` if it has none or an earlier one.
+    pub fn keep_until(mut self, deadline: Millis) {
+        self.settle();
+        if self.slot.deadline() < Some(deadline) {
+            self.slot.set_deadline(Some(deadline));
+            self.booked = self.slot.entry().map_or(0, Entry::bytes);
+        }
+    }
+
+    /// The collection, for the methods below. Each sets `changed` if it changes anything.
+    #[inline]
+    fn parts(&mut self) -> (&mut T, &Tuning) {
+        let space = &mut *self.slot.space;
+        let entry = space.databases[space.selected].at_mut(self.slot.place.expect("an open edit"));
+        (entry.value_mut().and_then(T::of_mut).expect("the type that was checked"), &space.tuning)
+    }
+
+    fn settle(&mut self) {
+        let spent = self.slot.exists() && self.is_spent();
+        self.booked = self.slot.settle(self.booked, core::mem::take(&mut self.changed), spent);
+    }
+}
+
+impl Slot<'_> {
+    /// The end of an edit, compiled once for all types. Returns the bytes that are now booked.
+    fn settle(&mut self, booked: usize, changed: bool, spent: bool) -> usize {
+        let Some(entry) = self.entry() else { return 0 };
+        let (volatile, bytes) = (entry.deadline().is_some(), entry.bytes());
+        self.database().account(volatile, booked, bytes);
+        if changed {
+            self.touch();
+        }
+        if spent {
+            self.detach();
+        }
+        bytes
+    }
+}
+
+impl<T: Collection> Deref for Edit<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.slot.entry().and_then(Entry::value).and_then(T::of).expect("the type that was checked")
+    }
+}
+
+impl<T: Collection> Drop for Edit<'_, T> {
+    fn drop(&mut self) {
+        self.settle();
+    }
+}
+
+impl Edit<'_, Hash> {
+    /// True if the field is new.
+    pub fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
+        self.changed = true;
+        let (hash, tuning) = self.parts();
+        hash.insert(field, value, tuning)
+    }
+
+    /// True if the field was there.
+    pub fn remove(&mut self, field: &[u8]) -> bool {
+        let removed = self.parts().0.remove(field);
+        self.changed |= removed;
+        removed
+    }
+}

@@ -1,0 +1,189 @@
+//! Keys and their values. Reads go through [`Keyspace`]; every change goes through a [`Slot`], which keeps
+//! the memory ledger, the deadlines and WATCH right.
+
+mod database;
+mod edit;
+mod entry;
+mod garbage;
+mod policy;
+mod room;
+mod slot;
+mod text;
+mod upkeep;
+mod watches;
+
+use core::cell::Cell;
+
+pub use database::Database;
+pub use edit::Edit;
+pub use entry::{Content, Entry};
+pub use policy::{Order, Policy, Usage};
+pub use room::estimate;
+pub use slot::Slot;
+
+use self::garbage::Garbage;
+use self::watches::Watches;
+use crate::base::limits::MAX_CLOCK;
+use crate::base::{Hasher, Millis, Result, Rng};
+use crate::value::{Collection, Tuning};
+
+pub struct Config {
+    pub max_memory: usize,
+    pub policy: Policy,
+    /// Secret and random in production: it keys the hash function.
+    pub seed: [u64; 3],
+}
+
+#[derive(Default)]
+pub struct Counters {
+    pub hits: Cell<u64>,
+    pub misses: Cell<u64>,
+    pub expired: u64,
+    pub evicted: u64,
+}
+
+pub struct Keyspace {
+    /// Grows to the highest database that has been selected.
+    databases: Vec<Database>,
+    selected: usize,
+    garbage: Garbage,
+    watches: Watches,
+    now: Millis,
+    /// There is no upkeep to do before this time.
+    next_upkeep: Millis,
+    /// Whether the running command has changed anything. From then on it is never refused room.
+    changed: bool,
+    pub max_memory: usize,
+    pub usage: Usage,
+    pub tuning: Tuning,
+    pub rng: Rng,
+    pub counters: Counters,
+}
+
+impl Keyspace {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            databases: vec![Database::default()],
+            selected: 0,
+            garbage: Garbage::default(),
+            watches: Watches::default(),
+            now: 0,
+            next_upkeep: Millis::MAX,
+            changed: false,
+            max_memory: config.max_memory,
+            usage: Usage::new(config.policy),
+            tuning: Tuning::new(Hasher::new(config.seed[0], config.seed[1])),
+            rng: Rng::new(config.seed[2]),
+            counters: Counters::default(),
+        }
+    }
+
+    /// The time, which stands still within a command or transaction.
+    #[inline]
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    /// Moves the clock, but never backwards.
+    #[inline]
+    pub fn advance(&mut self, now: Millis) {
+        self.now = self.now.max(now.min(MAX_CLOCK));
+        self.usage.advance(self.now);
+    }
+
+    /// Starts a command on the database with this number.
+    #[inline]
+    pub fn begin(&mut self, database: usize) {
+        self.changed = false;
+        self.select(database);
+    }
+
+    #[inline]
+    pub fn select(&mut self, database: usize) {
+        if database >= self.databases.len() {
+            self.databases.resize_with(database + 1, Database::default);
+        }
+        self.selected = database;
+    }
+
+    pub fn selected(&self) -> usize {
+        self.selected
+    }
+
+    #[inline]
+    pub fn database(&self) -> &Database {
+        &self.databases[self.selected]
+    }
+
+    pub fn databases(&self) -> &[Database] {
+        &self.databases
+    }
+
+    /// Looks at a key without counting that as a use.
+    #[inline]
+    pub fn peek(&self, key: &[u8]) -> Option<&Entry> {
+        let entry = self.database().entries().find(self.hash(key), |entry| entry.key() == key)?;
+        (!entry.is_due(self.now)).then_some(entry)
+    }
+
+    pub fn read(&self, key: &[u8]) -> Option<&Entry> {
+        let entry = self.peek(key);
+        self.count_read(entry.is_some());
+        entry.inspect(|entry| self.stamp(entry))
+    }
+
+    pub fn text(&self, key: &[u8]) -> Result<Option<&[u8]>> {
+        self.read(key).map(Entry::text).transpose()
+    }
+
+    pub fn get<T: Collection>(&self, key: &[u8]) -> Result<Option<&T>> {
+        self.read(key).map(Entry::get).transpose()
+    }
+
+    /// Visits about `count` keys. Returns the next cursor, or zero at the end.
+    pub fn scan<'a>(&'a self, cursor: u32, count: usize, visit: &mut dyn FnMut(&'a Entry)) -> u32 {
+        self.database().entries().scan(cursor, count, &database::by_key(&self.tuning.hasher), &mut |entry| {
+            if !entry.is_due(self.now) {
+                visit(entry);
+            }
+        })
+    }
+
+    /// Empties the selected database at once. Its memory is freed in slices.
+    pub fn flush(&mut self) {
+        let database = core::mem::take(&mut self.databases[self.selected]);
+        let entries = database.entries();
+        self.watches
+            .touch_where(self.selected, |key, hash| entries.find(hash, |entry| entry.key() == key).is_some());
+        self.garbage.discard_database(database);
+        self.schedule_garbage();
+        self.changed = true;
+    }
+
+    /// Starts to watch a key of the selected database. [`unwatch`](Self::unwatch) returns the same number
+    /// unless the key changed in between.
+    pub fn watch(&mut self, key: &[u8]) -> u64 {
+        let hash = self.reclaim_if_due(key);
+        self.watches.add(self.selected, key, hash)
+    }
+
+    pub fn unwatch(&mut self, key: &[u8]) -> u64 {
+        let hash = self.reclaim_if_due(key);
+        self.watches.remove(self.selected, key, hash)
+    }
+
+    #[inline]
+    fn hash(&self, key: &[u8]) -> u64 {
+        self.tuning.hasher.hash(key)
+    }
+
+    #[inline]
+    fn stamp(&self, entry: &Entry) {
+        self.usage.stamp(entry, self.database().entries().len(), &self.rng);
+    }
+
+    #[inline]
+    fn count_read(&self, hit: bool) {
+        (if hit { &self.counters.hits } else { &self.counters.misses }).update(|count| count + 1);
+    }
+}

@@ -1,0 +1,202 @@
+//! The write path: a key that has been looked up once, to be read and changed.
+
+use super::{Content, Database, Entry, Keyspace};
+use crate::base::{Millis, Result};
+use crate::collections::Place;
+use crate::value::Value;
+
+pub struct Slot<'a> {
+    pub(super) space: &'a mut Keyspace,
+    pub(super) key: &'a [u8],
+    hash: u64,
+    /// `None` while the key does not exist.
+    pub(super) place: Option<Place>,
+}
+
+impl Keyspace {
+    /// Looks a key up for writing, which counts as a use.
+    pub fn slot<'a>(&'a mut self, key: &'a [u8]) -> Slot<'a> {
+        let hash = self.hash(key);
+        let place = self.locate_live(key, hash);
+        if let Some(place) = place {
+            self.stamp(self.database().entries().at(place));
+        }
+        Slot { space: self, key, hash, place }
+    }
+
+    /// Returns the key's hash.
+    pub(super) fn reclaim_if_due(&mut self, key: &[u8]) -> u64 {
+        let hash = self.hash(key);
+        self.locate_live(key, hash);
+        hash
+    }
+
+    #[inline]
+    fn locate_live(&mut self, key: &[u8], hash: u64) -> Option<Place> {
+        let entries = self.database().entries();
+        let place = entries.locate(hash, |entry| entry.key() == key)?;
+        if entries.at(place).is_due(self.now) {
+            self.expire(self.selected, place);
+            return None;
+        }
+        Some(place)
+    }
+}
+
+impl Slot<'_> {
+    #[inline]
+    pub fn entry(&self) -> Option<&Entry> {
+        self.place.map(|place| self.space.database().entries().at(place))
+    }
+
+    #[inline]
+    pub fn exists(&self) -> bool {
+        self.place.is_some()
+    }
+
+    #[inline]
+    pub fn deadline(&self) -> Option<Millis> {
+        self.entry()?.deadline()
+    }
+
+    #[inline]
+    pub fn now(&self) -> Millis {
+        self.space.now
+    }
+
+    /// Counts the lookup as a hit or a miss, for a command that returns what it finds.
+    pub fn count_read(&self) {
+        self.space.count_read(self.exists());
+    }
+
+    /// Replaces whatever the key holds. A deadline that has passed deletes it.
+    pub fn put(&mut self, content: Content, deadline: Option<Millis>) -> Result {
+        let timed = deadline.is_some();
+        if deadline.is_some_and(|deadline| deadline <= self.now()) {
+            self.remove();
+            return Ok(());
+        }
+        self.make_way(match &content {
+            Content::Text(text) => Entry::bytes_for_text(self.key.len(), text.len(), timed),
+            Content::Boxed(value) => {
+                Entry::bytes_for_text(self.key.len(), size_of::<usize>(), timed) + value.bytes()
+            }
+        })?;
+        self.install(Entry::new(self.key, content, deadline));
+        Ok(())
+    }
+
+    /// Replaces whatever the key holds by a value without a deadline.
+    pub fn put_value(&mut self, value: Value) -> Result {
+        self.put(Content::Boxed(Box::new(value)), None)
+    }
+
+    /// Sets or clears the deadline of a key that exists. A deadline that has passed deletes it.
+    ///
+    /// It is never refused for lack of room: a first deadline costs about 26 bytes, and is how a full
+    /// store is told to let go.
+    #[inline]
+    pub fn set_deadline(&mut self, deadline: Option<Millis>) {
+        let Some(place) = self.place else { return };
+        match (self.deadline(), deadline) {
+            (_, Some(deadline)) if deadline <= self.now() => _ = self.remove(),
+            (old, new) if old == new => {}
+            (Some(_), Some(deadline)) => {
+                self.database().move_deadline(place, deadline);
+                self.space.schedule(deadline);
+                self.touch();
+            }
+            _ => self.rebuild(place, deadline),
+        }
+    }
+
+    /// True if the key existed.
+    pub fn remove(&mut self) -> bool {
+        self.take().map(|entry| self.space.discard(entry)).is_some()
+    }
+
+    /// Moves the key's value and deadline to `to`, in the database with that number.
+    pub fn move_to(mut self, database: usize, to: &[u8]) {
+        let Some(mut entry) = self.take() else { return };
+        let (deadline, access, home) = (entry.deadline(), entry.access(), self.space.selected);
+        self.space.select(database);
+        let mut target = self.space.slot(to);
+        target.install(Entry::new(to, entry.take_content(), deadline));
+        target.entry().inspect(|moved| moved.set_access(access));
+        self.space.select(home);
+    }
+
+    /// Checks that the key's entry may become `bytes` large.
+    #[inline]
+    pub(super) fn make_way(&self, bytes: usize) -> Result {
+        match self.entry() {
+            Some(entry) => self.space.reserve_growth(bytes.saturating_sub(entry.bytes()) as u64),
+            None => self.space.reserve(bytes as u64),
+        }
+    }
+
+    /// Replaces whatever the key holds by an entry that was made for it. The caller has reserved the room.
+    pub fn install(&mut self, entry: Entry) {
+        debug_assert!(entry.key() == self.key);
+        self.attach(entry);
+        self.touch();
+    }
+
+    /// Puts an entry in the table without calling that a change.
+    pub(super) fn attach(&mut self, entry: Entry) {
+        let space = &mut *self.space;
+        if let Some(deadline) = entry.deadline() {
+            space.schedule(deadline);
+        }
+        let database = &mut space.databases[space.selected];
+        if let Some(place) = self.place {
+            entry.set_access(database.entries().at(place).access());
+            let old = database.replace(place, entry);
+            space.discard(old);
+        } else {
+            space.usage.stamp_new(&entry, database.entries().len());
+            self.place = Some(database.insert(self.hash, entry, &space.tuning.hasher));
+        }
+    }
+
+    /// Takes the entry out of the table without calling that a change.
+    pub(super) fn detach(&mut self) -> Option<Entry> {
+        let space = &mut *self.space;
+        Some(space.databases[space.selected].remove(self.place.take()?, &space.tuning.hasher))
+    }
+
+    /// Records that the key changed.
+    #[inline]
+    pub(super) fn touch(&mut self) {
+        self.space.changed = true;
+        self.space.watches.touch(self.space.selected, self.key, self.hash);
+    }
+
+    #[inline]
+    pub(super) fn database(&mut self) -> &mut Database {
+        &mut self.space.databases[self.space.selected]
+    }
+
+    /// Changes the entry where it is, and books the change in its size.
+    #[inline]
+    pub(super) fn resize_with<R>(&mut self, place: Place, change: impl FnOnce(&mut Entry) -> R) -> R {
+        let database = self.database();
+        let entry = database.at_mut(place);
+        let before = entry.bytes();
+        let result = change(entry);
+        let (volatile, after) = (entry.deadline().is_some(), entry.bytes());
+        database.account(volatile, before, after);
+        result
+    }
+
+    fn take(&mut self) -> Option<Entry> {
+        self.detach().inspect(|_| self.touch())
+    }
+
+    /// An entry has room for a deadline only while it has one.
+    fn rebuild(&mut self, place: Place, deadline: Option<Millis>) {
+        let key = self.key;
+        let entry = self.resize_with(place, |old| Entry::new(key, old.take_content(), deadline));
+        self.install(entry);
+    }
+}

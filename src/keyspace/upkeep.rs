@@ -1,0 +1,81 @@
+//! Work that no command waits for: reclaiming due keys and freeing garbage, within a budget of work.
+
+use super::{Database, Entry, Keyspace};
+use crate::base::Millis;
+use crate::collections::Place;
+
+/// The work of reclaiming one key: a heap removal, a table removal and a free.
+const RECLAIM_WORK: usize = 4;
+
+impl Keyspace {
+    /// When upkeep is next worth calling. It may be early, but is never late.
+    #[inline]
+    pub fn next_upkeep(&self) -> Option<Millis> {
+        (self.next_upkeep != Millis::MAX).then_some(self.next_upkeep)
+    }
+
+    #[inline]
+    pub fn upkeep(&mut self, budget: usize) {
+        if self.next_upkeep <= self.now {
+            self.spend(budget);
+        }
+    }
+
+    fn spend(&mut self, mut budget: usize) {
+        while budget > 0 {
+            match self.upkeep_step() {
+                0 => break,
+                work => budget = budget.saturating_sub(work),
+            }
+        }
+        self.next_upkeep = self.databases.iter().filter_map(Database::next_due).min().unwrap_or(Millis::MAX);
+        self.schedule_garbage();
+    }
+
+    /// Does the next bit of upkeep and returns its work: zero if there was none to do.
+    pub(super) fn upkeep_step(&mut self) -> usize {
+        if !self.garbage.is_empty() {
+            return self.garbage.free_some();
+        }
+        let now = self.now;
+        let Some(index) = self.databases.iter().position(|db| db.next_due().is_some_and(|due| due <= now))
+        else {
+            return 0;
+        };
+        if let Some(place) = self.databases[index].earliest_if_due(now, &self.tuning.hasher) {
+            self.expire(index, place);
+        }
+        RECLAIM_WORK
+    }
+
+    #[cold]
+    pub(super) fn expire(&mut self, database: usize, place: Place) {
+        self.counters.expired += 1;
+        self.reclaim(database, place);
+    }
+
+    /// Removes a key that no command asked to remove.
+    pub(super) fn reclaim(&mut self, database: usize, place: Place) {
+        let entry = self.databases[database].remove(place, &self.tuning.hasher);
+        self.watches.touch(database, entry.key(), self.hash(entry.key()));
+        self.discard(entry);
+    }
+
+    #[inline]
+    pub(super) fn discard(&mut self, entry: Entry) {
+        self.garbage.discard(entry);
+        self.schedule_garbage();
+    }
+
+    #[inline]
+    pub(super) fn schedule(&mut self, deadline: Millis) {
+        self.next_upkeep = self.next_upkeep.min(deadline);
+    }
+
+    #[inline]
+    pub(super) fn schedule_garbage(&mut self) {
+        if !self.garbage.is_empty() {
+            self.schedule(0);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Requests as js/runtime/writer.ts writes them. Numbers are little-endian `u32`s.
+//!
+//! ```text
+//! frame    = command number | size of the arguments | argument*
+//! argument = length | bytes
+//! ```
+
+use smallvec::SmallVec;
+
+use crate::base::limits::MAX_ARGUMENTS;
+use crate::base::{Result, check};
+
+/// In place of a command's number: the first argument is its name.
+pub const BY_NAME: u32 = 0xffff;
+
+/// Most commands' arguments fit without an allocation.
+pub type ArgList<'a> = SmallVec<[&'a [u8]; 16]>;
+
+/// Takes one frame off the front of `input`: the command's number and its packed arguments.
+#[inline]
+pub fn take<'a>(input: &mut &'a [u8]) -> Option<(u32, &'a [u8])> {
+    Some((take_u32(input)?, take_sized(input)?))
+}
+
+#[inline]
+pub fn unpack<'a>(mut packed: &'a [u8], args: &mut ArgList<'a>) -> Result {
+    while let Some(arg) = take_sized(&mut packed) {
+        check(args.len() < MAX_ARGUMENTS, "TOOLARGE a command takes at most 4194304 arguments")?;
+        args.push(arg);
+    }
+    Ok(())
+}
+
+/// The reverse of [`unpack`], for a command that runs later.
+pub fn pack(args: &[&[u8]]) -> Box<[u8]> {
+    let mut packed = Vec::with_capacity(args.iter().map(|arg| 4 + arg.len()).sum());
+    for arg in args {
+        packed.extend_from_slice(&(arg.len() as u32).to_le_bytes());
+        packed.extend_from_slice(arg);
+    }
+    packed.into()
+}
+
+#[inline]
+fn take_u32(input: &mut &[u8]) -> Option<u32> {
+    let (bytes, rest) = input.split_first_chunk()?;
+    *input = rest;
+    Some(u32::from_le_bytes(*bytes))
+}
+
+#[inline]
+fn take_sized<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let size = take_u32(input)?;
+    input.split_off(..size as usize)
+}

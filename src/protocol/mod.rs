@@ -1,0 +1,8 @@
+//! How commands arrive and replies leave.
+
+mod args;
+pub mod frame;
+mod reply;
+
+pub use args::{Args, Keyword};
+pub use reply::Reply;

@@ -1,0 +1,96 @@
+//! The data types. They know nothing of keys, time or replies.
+
+mod hash;
+
+pub use hash::Hash;
+
+use crate::base::{Hasher, allocated};
+
+/// A value that does not sit inside its key's entry.
+#[derive(Clone)]
+pub enum Value {
+    /// A string that is long or has been growing.
+    Text(Vec<u8>),
+    Hash(Hash),
+}
+
+/// Frees a large value bit by bit: each step drops a few hundred allocations and gives the bytes they held.
+pub type Pieces = Box<dyn Iterator<Item = usize>>;
+
+impl Value {
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Text(_) => "string",
+            Self::Hash(_) => "hash",
+        }
+    }
+
+    /// The memory that the value holds, in constant time.
+    pub fn bytes(&self) -> usize {
+        allocated(size_of::<Self>())
+            + match self {
+                Self::Text(text) => allocated(text.capacity()),
+                Self::Hash(hash) => hash.heap_bytes(),
+            }
+    }
+
+    /// Drops the value, or returns its pieces if dropping it at once would take long.
+    pub fn dismantle(self) -> Option<Pieces> {
+        match self {
+            Self::Text(_) => None,
+            Self::Hash(hash) => hash.dismantle(),
+        }
+    }
+}
+
+/// A type that commands reach through a key.
+pub trait Collection: Default {
+    fn of(value: &Value) -> Option<&Self>;
+    fn of_mut(value: &mut Value) -> Option<&mut Self>;
+    fn into_value(self) -> Value;
+    /// Whether the key should go because nothing is left in it.
+    fn is_spent(&self) -> bool;
+}
+
+macro_rules! collection {
+    ($name:ident, $is_spent:expr) => {
+        impl Collection for $name {
+            fn of(value: &Value) -> Option<&Self> {
+                if let Value::$name(inner) = value { Some(inner) } else { None }
+            }
+
+            fn of_mut(value: &mut Value) -> Option<&mut Self> {
+                if let Value::$name(inner) = value { Some(inner) } else { None }
+            }
+
+            fn into_value(self) -> Value {
+                Value::$name(self)
+            }
+
+            fn is_spent(&self) -> bool {
+                $is_spent(self)
+            }
+        }
+    };
+}
+
+collection!(Hash, Hash::is_empty);
+
+/// How far a collection stays packed.
+#[derive(Clone, Copy)]
+pub struct PackedLimit {
+    pub entries: usize,
+    pub item_bytes: usize,
+}
+
+/// What values need to pick and build their encodings.
+pub struct Tuning {
+    pub hasher: Hasher,
+    pub hash: PackedLimit,
+}
+
+impl Tuning {
+    pub fn new(hasher: Hasher) -> Self {
+        Self { hasher, hash: PackedLimit { entries: 128, item_bytes: 64 } }
+    }
+}

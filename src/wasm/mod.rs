@@ -1,0 +1,126 @@
+//! The boundary with JavaScript; js/runtime/instance.ts is its other side.
+//!
+//! JavaScript writes frames into the input buffer and calls `execute` with numbers only, so a command or a
+//! pipeline is one crossing with no allocation.
+
+mod allocator;
+
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+
+use crate::base::Millis;
+use crate::base::limits::{self, MAX_MEMORY, MIN_MEMORY, UPKEEP_PER_TICK};
+use crate::engine::{ClientId, Engine};
+use crate::keyspace::{Config, Policy};
+use crate::protocol::Reply;
+
+/// A pipeline pauses once its replies are this large, so that JavaScript can take them.
+const REPLY_BATCH: usize = 128 * 1024;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Options {
+    max_memory: f64,
+    eviction: String,
+}
+
+/// Where JavaScript finds the outcome of a call, at an address that never changes.
+#[derive(Default)]
+#[repr(C)]
+struct Mailbox {
+    /// When `tick` is next worth calling, or infinity.
+    deadline: f64,
+    reply: u32,
+}
+
+#[wasm_bindgen]
+pub struct Core {
+    engine: Engine,
+    input: Vec<u8>,
+    reply: Reply,
+    mailbox: Mailbox,
+}
+
+#[wasm_bindgen]
+impl Core {
+    #[wasm_bindgen(constructor)]
+    pub fn new(options: JsValue, seed: &[u64]) -> Result<Core, js_sys::Error> {
+        let fail = js_sys::Error::new;
+        let (Ok(options), Ok(seed)) = (serde_wasm_bindgen::from_value::<Options>(options), seed.try_into())
+        else {
+            return Err(fail("the options are malformed"));
+        };
+        if !(MIN_MEMORY as f64..=MAX_MEMORY as f64).contains(&options.max_memory) {
+            return Err(fail("maxMemory must be between 64kb and 2gb"));
+        }
+        let Some(policy) = Policy::named(options.eviction.trim_ascii().as_bytes()) else {
+            return Err(fail(
+                &["eviction must be one of ", &Policy::ALL.map(|policy| policy.name).join(", ")].concat(),
+            ));
+        };
+        let max_memory = options.max_memory as usize;
+        Ok(Self {
+            engine: Engine::new(&Config { max_memory, policy, seed }),
+            input: Vec::new(),
+            reply: Reply::new(limits::max_reply(max_memory)),
+            mailbox: Mailbox { deadline: f64::INFINITY, reply: 0 },
+        })
+    }
+
+    pub fn mailbox(&self) -> usize {
+        core::ptr::from_ref(&self.mailbox).addr()
+    }
+
+    pub fn connect(&mut self) -> usize {
+        self.engine.connect().0
+    }
+
+    pub fn disconnect(&mut self, client: usize) {
+        self.engine.disconnect(ClientId(client));
+    }
+
+    #[wasm_bindgen(js_name = maxRequest)]
+    pub fn max_request(&self) -> usize {
+        limits::max_request(self.engine.max_memory())
+    }
+
+    /// Makes the input buffer `size` bytes long, keeping what is in it. Returns its address, or zero.
+    #[wasm_bindgen(js_name = resizeInput)]
+    pub fn resize_input(&mut self, size: usize) -> usize {
+        if self.input.try_reserve_exact(size.saturating_sub(self.input.len())).is_err() {
+            return 0;
+        }
+        self.input.resize(size, 0);
+        self.input.shrink_to_fit();
+        self.input.as_ptr().addr()
+    }
+
+    /// Runs the frames in `from..to` of the input, and returns the offset of the first that has not run.
+    pub fn execute(&mut self, client: usize, from: usize, to: usize, now: f64) -> usize {
+        let mut frames = &self.input[from..to];
+        self.reply.clear();
+        while !frames.is_empty() && self.reply.mark() < REPLY_BATCH {
+            self.engine.execute_frame(ClientId(client), &mut frames, now as Millis, &mut self.reply);
+        }
+        let next = to - frames.len();
+        self.post();
+        next
+    }
+
+    pub fn tick(&mut self, now: f64) {
+        self.reply.clear();
+        self.engine.tick(now as Millis, UPKEEP_PER_TICK);
+        self.post();
+    }
+
+    pub fn stats(&self) -> JsValue {
+        serde_wasm_bindgen::to_value(&self.engine.stats()).unwrap_or_default()
+    }
+
+    fn post(&mut self) {
+        self.mailbox = Mailbox {
+            deadline: self.engine.poll_deadline().map_or(f64::INFINITY, |deadline| deadline as f64),
+            reply: self.reply.as_bytes().as_ptr().addr() as u32,
+        };
+    }
+}
