@@ -4,6 +4,7 @@ mod counter;
 mod expire;
 mod hash;
 mod hash_scan;
+pub(crate) mod hyperloglog;
 mod keys;
 mod lcs;
 mod sample;
@@ -22,6 +23,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("string", lcs::COMMANDS),
     ("hash", hash::COMMANDS),
     ("hash", hash_scan::COMMANDS),
+    ("hyperloglog", hyperloglog::COMMANDS),
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),
     ("generic", expire::COMMANDS),

@@ -1,6 +1,7 @@
 //! The data types. They know nothing of keys, time or replies.
 
 mod hash;
+pub mod hll;
 
 pub use hash::Hash;
 
