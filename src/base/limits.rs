@@ -48,6 +48,9 @@ pub const MAX_SPAN: Millis = 36_525 * 86_400_000;
 
 /// Limiters taken in one call. They are compared pairwise.
 pub const MAX_LIMITS: usize = 32;
+/// The largest limit or burst times its window in milliseconds, which keeps the arithmetic exact in 64 bits.
+/// It allows 25 billion a day, or 890 million in 30 days.
+pub const MAX_QUOTA_AREA: u64 = 1 << 61;
 /// A sliding log stores each call and is rewritten by each.
 pub const MAX_LOG_LIMIT: u64 = 100_000;
 

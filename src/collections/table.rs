@@ -129,7 +129,10 @@ impl<T> Table<T> {
 
     /// Any item, each as likely as the next.
     pub fn random(&self, rng: &Rng) -> Option<&T> {
-        while self.len > 0 {
+        if self.is_empty() {
+            return None;
+        }
+        loop {
             let items = &self.segments[rng.below(self.segments.len())].items;
             let buckets =
                 if self.segments.len() == 1 { items.num_buckets() } else { items.num_buckets().max(BUCKETS) };
@@ -137,7 +140,6 @@ impl<T> Table<T> {
                 return Some(item);
             }
         }
-        None
     }
 
     /// Visits about `count` items from `cursor` on. Returns the next cursor, or zero at the end.

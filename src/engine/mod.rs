@@ -60,6 +60,11 @@ impl Engine {
         }
     }
 
+    /// See [`Keyspace::reseed`].
+    pub fn reseed(&mut self, seed: [u64; 3]) {
+        self.keyspace.reseed(seed);
+    }
+
     pub fn connect(&mut self) -> ClientId {
         ClientId(self.clients.insert(Client::default()))
     }

@@ -78,6 +78,13 @@ impl Keyspace {
         }
     }
 
+    /// Replaces the seed, for a host that has no randomness while it starts. Only before the first command.
+    pub fn reseed(&mut self, seed: [u64; 3]) {
+        assert!(self.used_bytes() == 0);
+        self.tuning.hasher = Hasher::new(seed[0], seed[1]);
+        self.rng = Rng::new(seed[2]);
+    }
+
     /// The time, which stands still within a command or transaction.
     #[inline]
     pub fn now(&self) -> Millis {

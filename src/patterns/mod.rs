@@ -1,5 +1,8 @@
 //! The atomic steps of the patterns, as commands. They keep their state in ordinary Redis values.
 
+mod limiter;
+pub mod session;
+
 use crate::commands::Command;
 
-pub const GROUPS: &[(&str, &[Command])] = &[];
+pub const GROUPS: &[(&str, &[Command])] = &[("limiter", limiter::COMMANDS), ("session", session::COMMANDS)];

@@ -12,6 +12,7 @@ use crate::base::Millis;
 use crate::base::limits::{self, MAX_MEMORY, MIN_MEMORY, UPKEEP_PER_TICK};
 use crate::engine::{ClientId, Engine};
 use crate::keyspace::{Config, Policy};
+use crate::patterns::session;
 use crate::protocol::Reply;
 
 /// A pipeline pauses once its replies are this large, so that JavaScript can take them.
@@ -30,7 +31,8 @@ struct Options {
 struct Mailbox {
     /// When `tick` is next worth calling, or infinity.
     deadline: f64,
-    reply: u32,
+    /// The address of the replies.
+    reply: f64,
 }
 
 #[wasm_bindgen]
@@ -44,12 +46,10 @@ pub struct Core {
 #[wasm_bindgen]
 impl Core {
     #[wasm_bindgen(constructor)]
-    pub fn new(options: JsValue, seed: &[u64]) -> Result<Core, js_sys::Error> {
+    pub fn new(options: JsValue) -> Result<Core, js_sys::Error> {
         let fail = js_sys::Error::new;
-        let (Ok(options), Ok(seed)) = (serde_wasm_bindgen::from_value::<Options>(options), seed.try_into())
-        else {
-            return Err(fail("the options are malformed"));
-        };
+        let options: Options =
+            serde_wasm_bindgen::from_value(options).map_err(|_| fail("malformed options"))?;
         if !(MIN_MEMORY as f64..=MAX_MEMORY as f64).contains(&options.max_memory) {
             return Err(fail("maxMemory must be between 64kb and 2gb"));
         }
@@ -60,11 +60,16 @@ impl Core {
         };
         let max_memory = options.max_memory as usize;
         Ok(Self {
-            engine: Engine::new(&Config { max_memory, policy, seed }),
+            engine: Engine::new(&Config { max_memory, policy, seed: [0; 3] }),
             input: Vec::new(),
             reply: Reply::new(limits::max_reply(max_memory)),
-            mailbox: Mailbox { deadline: f64::INFINITY, reply: 0 },
+            mailbox: Mailbox { deadline: f64::INFINITY, reply: 0.0 },
         })
+    }
+
+    /// Must come before the first command.
+    pub fn seed(&mut self, a: u64, b: u64, c: u64) {
+        self.engine.reseed([a, b, c]);
     }
 
     pub fn mailbox(&self) -> usize {
@@ -107,6 +112,13 @@ impl Core {
         next
     }
 
+    /// Replaces the session id in `from..to` of the input by its handle, and returns the handle's end.
+    pub fn digest(&mut self, from: usize, to: usize) -> usize {
+        let handle = session::handle_of(&self.input[from..to]);
+        self.input[from..from + handle.len()].copy_from_slice(&handle);
+        from + handle.len()
+    }
+
     pub fn tick(&mut self, now: f64) {
         self.reply.clear();
         self.engine.tick(now as Millis, UPKEEP_PER_TICK);
@@ -120,7 +132,7 @@ impl Core {
     fn post(&mut self) {
         self.mailbox = Mailbox {
             deadline: self.engine.poll_deadline().map_or(f64::INFINITY, |deadline| deadline as f64),
-            reply: self.reply.as_bytes().as_ptr().addr() as u32,
+            reply: self.reply.as_bytes().as_ptr().addr() as f64,
         };
     }
 }

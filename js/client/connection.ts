@@ -1,0 +1,58 @@
+// One client of an in-memory engine, with its own transaction state.
+import type { Instance } from "../runtime/instance.ts";
+import type { Reader } from "../runtime/reader.ts";
+import type { Writer } from "../runtime/writer.ts";
+import { type Method, writeCommand } from "./methods.ts";
+import type { Channel } from "./store.ts";
+
+export type Queued = readonly [method: Method, args: unknown[]];
+
+export class Connection implements Channel {
+  readonly #instance: Instance;
+  readonly #client: number;
+
+  constructor(instance: Instance) {
+    this.#instance = instance;
+    this.#client = instance.call((core) => core.connect());
+  }
+
+  now(): number {
+    return this.#instance.now();
+  }
+
+  begin(command: number): Writer {
+    return this.#instance.begin().command(command);
+  }
+
+  send<R, C>(read: (reader: Reader, context: C) => R, context?: C): R {
+    return read(this.#reply(), context as C);
+  }
+
+  run(method: Method, args: unknown[], binary: boolean): unknown {
+    writeCommand(this.#instance.begin(), method, args);
+    return this.#reply().value(binary);
+  }
+
+  /** Runs commands in order. An error stands in the place of its reply. */
+  runAll(commands: readonly Queued[]): unknown[] {
+    const instance = this.#instance;
+    const writer = instance.begin();
+    const starts = commands.map(([method, args]) => {
+      const start = writer.at;
+      writeCommand(writer, method, args);
+      return start;
+    });
+    const replies: unknown[] = [];
+    for (let from = 0, to = commands.length > 0 ? writer.end() : 0; from < to; ) {
+      from = instance.execute(this.#client, from, to);
+      while ((starts[replies.length] ?? to) < from) replies.push(instance.reader.value());
+    }
+    return replies;
+  }
+
+  #reply(): Reader {
+    const instance = this.#instance;
+    instance.execute(this.#client, 0, instance.writer.end());
+    return instance.reader.check();
+  }
+}

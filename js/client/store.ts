@@ -1,0 +1,35 @@
+// What patterns need of a store, so that they are written once for all of them.
+import { invalid, kindOf } from "../runtime/error.ts";
+import type { Reader } from "../runtime/reader.ts";
+import type { Writer } from "../runtime/writer.ts";
+
+/** Carries one command at a time: `begin`, write its arguments, then `send`, with no user code in between. */
+export interface Channel {
+  begin(command: number): Writer;
+  /** Runs the command. An error is thrown; any other reply goes to `read`, which must copy what it keeps. */
+  send<R, C = undefined>(read: (reader: Reader, context: C) => R, context?: C): R | Promise<R>;
+  /** The store's clock. */
+  now(): number;
+}
+
+/** Registered, so that two copies of the package in one app work together. */
+export const CHANNEL: unique symbol = /* @__PURE__ */ Symbol.for("brinkdb.channel");
+
+/** Anything that patterns can keep their state in. */
+export interface Store {
+  readonly [CHANNEL]: unknown;
+}
+
+export function channelOf(owner: string, store: Store): Channel {
+  const channel = store?.[CHANNEL];
+  if (!channel) throw invalid(`${owner} takes a store first, such as open(), not ${kindOf(store)}`);
+  return channel as Channel;
+}
+
+export function readValue(reader: Reader): unknown {
+  return reader.value();
+}
+
+export function readFlag(reader: Reader): boolean {
+  return reader.number() > 0;
+}

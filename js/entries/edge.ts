@@ -1,0 +1,13 @@
+// Runtimes with the `edge-light` condition, which import a compiled module with `?module`.
+import { type Db, type OpenOptions, openOn } from "../client/db.ts";
+import module from "../generated/engine.wasm?module";
+import { edgePlatform } from "../runtime/platform.ts";
+
+export * from "../index.ts";
+
+const platform = /* @__PURE__ */ edgePlatform(module);
+
+/** Opens a store in this isolate's memory. */
+export function open(options?: OpenOptions): Db {
+  return openOn(platform, options);
+}

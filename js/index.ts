@@ -1,0 +1,19 @@
+// What every entry exports beside its own `open`.
+export type { Db, Eviction, OpenOptions, Stats } from "./client/db.ts";
+export type { Pipeline, Settled } from "./client/pipeline.ts";
+export type { KeyScanOptions, ScanOptions } from "./client/scan.ts";
+export type { Store } from "./client/store.ts";
+export type { Argument, BytesReply, Fields, Reply } from "./client/types.ts";
+export type { Codec } from "./patterns/json.ts";
+export { limitAll, type RateLimiter, rateLimiter, type WaitOptions } from "./patterns/limiter/limiter.ts";
+export type { LimitResult } from "./patterns/limiter/result.ts";
+export type { Algorithm, LimiterOptions, LimitRule } from "./patterns/limiter/rule.ts";
+export {
+  type ListedSession,
+  type Session,
+  type SessionOptions,
+  type Sessions,
+  sessions,
+} from "./patterns/sessions.ts";
+export { BrinkError } from "./runtime/error.ts";
+export type { Duration, Size } from "./runtime/options.ts";

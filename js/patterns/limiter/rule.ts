@@ -1,0 +1,90 @@
+// A limiter's options, checked and encoded once.
+import { MAX_LIMITS, MAX_LOG_LIMIT, MAX_QUOTA_AREA } from "../../generated/commands.ts";
+import { invalid } from "../../runtime/error.ts";
+import { type Duration, duration, known, oneOf, wholeNumber } from "../../runtime/options.ts";
+import { prepare, utf8, type Writer } from "../../runtime/writer.ts";
+import { keyPrefix } from "../names.ts";
+
+const ALGORITHMS = ["fixed-window", "sliding-log", "sliding-window", "token-bucket", "leaky-bucket"] as const;
+const RULE_OPTIONS = ["algorithm", "limit", "window", "burst", "blockFor"] as const;
+/** The user's key stands in braces, so that all its limits would share a Redis Cluster slot. */
+const CLOSING = /* @__PURE__ */ Uint8Array.of(125);
+
+export type Algorithm = (typeof ALGORITHMS)[number];
+
+export interface LimitRule {
+  /** Default `"sliding-window"`. */
+  algorithm?: Algorithm;
+  /** How much may be taken in each `window`. */
+  limit: number;
+  window: Duration;
+  /** The tokens that a token bucket holds, or the calls that a leaky bucket queues. Default `limit`. */
+  burst?: number;
+  /** Once a call is denied, deny its key for at least this long. */
+  blockFor?: Duration;
+}
+
+export type LimiterOptions = {
+  /** Keeps this limiter's keys apart from any other's. */
+  name: string;
+} & (
+  | LimitRule
+  | (Pick<LimitRule, "algorithm" | "blockFor"> & {
+      /** Several limits on each key, with different windows. A call takes from all or none. */
+      limits: readonly LimitRule[];
+    })
+);
+
+/** @internal */
+export class Rule {
+  readonly #opening: Uint8Array;
+  readonly #blocking: Uint8Array;
+  readonly #patient: Uint8Array;
+
+  constructor(prefix: string, options: LimitRule) {
+    const algorithm = oneOf("algorithm", options.algorithm ?? "sliding-window", ALGORITHMS);
+    const window = duration("window", options.window);
+    const most = Math.min(Number(BigInt(MAX_QUOTA_AREA) / BigInt(window)), Number.MAX_SAFE_INTEGER - 1);
+    const limit = wholeNumber("limit", options.limit, 1, algorithm === "sliding-log" ? MAX_LOG_LIMIT : most);
+    if (options.burst !== undefined && !algorithm.endsWith("bucket")) {
+      throw invalid(`burst is for token-bucket and leaky-bucket, not ${algorithm}`);
+    }
+    const burst = wholeNumber("burst", options.burst ?? limit, algorithm === "leaky-bucket" ? 0 : 1, most);
+    this.#opening = utf8(`${prefix}{`);
+    this.#blocking = prepare(algorithm, limit, window, burst, duration("blockFor", options.blockFor ?? 0, 0));
+    this.#patient = prepare(algorithm, limit, window, burst, 0);
+  }
+
+  writeKey(writer: Writer, key: string): Writer {
+    return writer.joined(this.#opening, key, CLOSING);
+  }
+
+  /** A caller that waits its turn does not earn a block. */
+  write(writer: Writer, key: string, amount: number, patient = false): Writer {
+    return this.writeKey(writer, key)
+      .raw(patient ? this.#patient : this.#blocking)
+      .number(amount);
+  }
+}
+
+/** @internal */
+export function rulesOf(options: LimiterOptions): Rule[] {
+  const { name, limits, ...shared } = known(
+    "rateLimiter",
+    options as LimitRule & { name: string; limits?: LimitRule[] },
+    ["name", ...RULE_OPTIONS, "limits"],
+  );
+  const prefix = keyPrefix("limit", name);
+  if (limits === undefined) return [new Rule(prefix, shared)];
+
+  if (!Array.isArray(limits) || limits.length < 1 || limits.length > MAX_LIMITS) {
+    throw invalid(`limits must be an array of 1 to ${MAX_LIMITS} limits`);
+  }
+  known("a rateLimiter with limits", shared, ["algorithm", "blockFor"]);
+  // By window, not by position, so that a deploy may reorder them.
+  const windows = limits.map((rule) =>
+    duration("window", known("each of limits", rule, RULE_OPTIONS).window),
+  );
+  if (new Set(windows).size < limits.length) throw invalid("limits must each have a different window");
+  return limits.map((rule, at) => new Rule(`${prefix}${windows[at]}:`, { ...shared, ...rule }));
+}

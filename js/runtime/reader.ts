@@ -1,0 +1,110 @@
+// Replies, from the tokens that src/protocol/reply.rs writes. Everything that leaves here is a copy.
+import { commandError } from "./error.ts";
+
+const NIL = 0;
+const OK = 1;
+const SMALL = 2;
+const SAFE = 3;
+const BIG = 4;
+const ASCII = 6;
+const ERROR = 8;
+const ARRAY = 9;
+
+// A string that starts with a byte order mark must come back with it.
+const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
+const chars = String.fromCharCode as (...codes: (number | undefined)[]) => string;
+
+export class Reader {
+  at = 0;
+  #bytes: Uint8Array = new Uint8Array();
+  #view: DataView = new DataView(this.#bytes.buffer);
+
+  attach(bytes: Uint8Array): void {
+    this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** Throws the next reply if it is an error. */
+  check(): this {
+    if (this.#bytes[this.at] === ERROR) throw this.value();
+    return this;
+  }
+
+  /** Takes the next reply if it is nil. */
+  nil(): boolean {
+    if (this.#bytes[this.at] !== NIL) return false;
+    this.at++;
+    return true;
+  }
+
+  /** The length of an array, whose items follow. */
+  array(): number {
+    return this.#length();
+  }
+
+  /** An integer that is known to be below 2^53. */
+  number(): number {
+    const at = this.at;
+    const small = this.#bytes[at] === SMALL;
+    this.at = at + (small ? 5 : 9);
+    return small ? this.#view.getInt32(at + 1, true) : this.#view.getFloat64(at + 1, true);
+  }
+
+  /** A reply that is known to be a string. */
+  text(): string {
+    const isAscii = this.#bytes[this.at] === ASCII;
+    const length = this.#length();
+    const at = this.at;
+    this.at = at + length;
+    return isAscii ? ascii(this.#bytes, at, length) : decoder.decode(this.#bytes.subarray(at, at + length));
+  }
+
+  /** Any reply, with strings as text or as bytes. An error is returned, not thrown. */
+  value(binary = false): unknown {
+    switch (this.#bytes[this.at]) {
+      case NIL:
+        this.at++;
+        return null;
+      case OK:
+        this.at++;
+        return binary ? Uint8Array.of(79, 75) : "OK";
+      case SMALL:
+      case SAFE:
+        return this.number();
+      case BIG:
+        this.at += 9;
+        return this.#view.getBigInt64(this.at - 8, true);
+      case ERROR:
+        return commandError(this.text());
+      case ARRAY: {
+        const items = new Array<unknown>(this.#length());
+        for (let index = 0; index < items.length; index++) items[index] = this.value(binary);
+        return items;
+      }
+      default: {
+        if (!binary) return this.text();
+        const length = this.#length();
+        this.at += length;
+        return this.#bytes.slice(this.at - length, this.at);
+      }
+    }
+  }
+
+  #length(): number {
+    this.at += 5;
+    return this.#view.getUint32(this.at - 4, true);
+  }
+}
+
+/** Calls of a fixed width are several times faster than `TextDecoder` or `apply` on a few bytes. */
+// biome-ignore format: a row of eight reads better than a column
+function ascii(b: Uint8Array, at: number, length: number): string {
+  if (length <= 8) {
+    return chars(b[at], b[at + 1], b[at + 2], b[at + 3], b[at + 4], b[at + 5], b[at + 6], b[at + 7]).slice(0, length);
+  }
+  const head = chars(
+    b[at], b[at + 1], b[at + 2], b[at + 3], b[at + 4], b[at + 5], b[at + 6], b[at + 7],
+    b[at + 8], b[at + 9], b[at + 10], b[at + 11], b[at + 12], b[at + 13], b[at + 14], b[at + 15],
+  );
+  return length <= 16 ? head.slice(0, length) : head + ascii(b, at + 16, length - 16);
+}

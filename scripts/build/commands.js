@@ -1,0 +1,95 @@
+// The engine's command table to js/generated/commands.ts: numbers, names and typed methods.
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { inRoot, root } from "../shell.js";
+
+/**
+ * @typedef {object} Command
+ * @property {string} name
+ * @property {string} group
+ * @property {number} arity
+ * @property {boolean} writes
+ * @property {string} syntax
+ * @property {string} returns
+ * @property {string} summary
+ * @property {string} example
+ */
+
+/** Commands whose method is written by hand, because it does more than send them. */
+const WRITTEN_BY_HAND = new Set(["multi", "exec", "discard"]);
+
+/** Words of a syntax that name something numeric. Redis takes those as text too. */
+const NUMERIC =
+  /^(seconds|milliseconds|unix-.*|increment|decrement|offset|start|stop|end|count|index|cursor)$/;
+
+/** @returns {{ commands: Command[], constants: Record<string, number> }} */
+export function readTable() {
+  const args = ["run", "--quiet", "--locked", "--example", "command-table"];
+  return JSON.parse(
+    execFileSync("cargo", args, { cwd: root, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] }),
+  );
+}
+
+/** @param {string} word */
+function identifier(word) {
+  return word.toLowerCase().replace(/\W+(\w?)/g, (_, letter) => letter.toUpperCase());
+}
+
+/**
+ * The parameter lists that a command takes: its required words by name, then the rest.
+ * @param {Command} command
+ */
+function signatures({ syntax, arity }) {
+  const words = (syntax.split("[")[0] ?? "")
+    .split(" ")
+    .filter(Boolean)
+    .slice(0, Math.abs(arity) - 1);
+  const named = words.map((word, at) => {
+    const name = word.includes("|") || words.indexOf(word) < at ? `argument${at + 1}` : identifier(word);
+    return `${name}: ${NUMERIC.test(word) ? "number | bigint | string" : "Argument"}`;
+  });
+  if (arity > 0) return [named];
+  const lists = [[...named, "...more: Argument[]"]];
+  const repeated = /\[([\w -]+) \.\.\.\]$/.exec(syntax)?.[1] ?? "";
+  if (repeated && ` ${words.join(" ")}`.endsWith(` ${repeated}`)) {
+    const fields = /^(key|field) value$/.test(repeated) ? " | Fields" : "";
+    lists.push([...named.slice(0, -repeated.split(" ").length), `all: readonly Argument[]${fields}`]);
+  }
+  return lists;
+}
+
+/** @param {Command} command */
+function method(command) {
+  const { name, syntax, returns, summary, example } = command;
+  const comment = [summary, "", `\`${`${name.toUpperCase()} ${syntax}`.trim()}\``, `@example ${example}`];
+  const doc = `  /**\n${comment.map((line) => `   * ${line.replaceAll("*/", "*\\/")}\n`).join("")}   */\n`;
+  return signatures(command)
+    .map((parameters) => `${doc}  ${name}(${parameters.join(", ")}): Outcome<${returns}, Mode>;\n`)
+    .join("");
+}
+
+export async function generateCommands() {
+  const { commands, constants } = readTable();
+  /** @param {Command} command */
+  const isMethod = ({ name }) => /^\w+$/.test(name) && !WRITTEN_BY_HAND.has(name);
+  const numbers = commands.map(({ name }, number) => [name.toUpperCase().replace(/\W/g, "_"), number]);
+  const header = "// Written by scripts/build/commands.js.\n";
+  writeFileSync(
+    inRoot("js", "generated", "commands.ts"),
+    `${header}
+${[...numbers, ...Object.entries(constants)].map(([name, value]) => `export const ${name} = ${value};`).join("\n")}
+
+/** The names of the typed methods, by command number. Other commands leave a gap. */
+export const METHOD_NAMES: string = "${commands.map((command) => (isMethod(command) ? command.name : "")).join()}";
+`,
+  );
+  writeFileSync(
+    inRoot("js", "generated", "methods.ts"),
+    `${header}import type { Argument, Fields, Outcome, Reply } from "../client/types.ts";
+
+/** One method for each command, with ioredis's names, arguments and results. */
+export interface Commands<Mode> {
+${commands.filter(isMethod).map(method).join("")}}
+`,
+  );
+}
