@@ -4,6 +4,8 @@ export type { Pipeline, Settled } from "./client/pipeline.ts";
 export type { KeyScanOptions, ScanOptions } from "./client/scan.ts";
 export type { Store } from "./client/store.ts";
 export type { Argument, BytesReply, Fields, Reply } from "./client/types.ts";
+export { type Analytics, analytics } from "./patterns/analytics/analytics.ts";
+export type * from "./patterns/analytics/types.ts";
 export type { Codec } from "./patterns/json.ts";
 export { limitAll, type RateLimiter, rateLimiter, type WaitOptions } from "./patterns/limiter/limiter.ts";
 export type { LimitResult } from "./patterns/limiter/result.ts";

@@ -27,6 +27,8 @@ fn main() {
         "MAX_LOG_LIMIT": limits::MAX_LOG_LIMIT,
         "MAX_QUOTA_AREA": limits::MAX_QUOTA_AREA,
         "MAX_SPAN": limits::MAX_SPAN,
+        "MAX_RETENTION": limits::MAX_RETENTION,
+        "MAX_DAY_ROWS": limits::MAX_DAY_ROWS,
     });
     println!("{}", json!({ "commands": commands.collect::<Vec<_>>(), "constants": constants }));
 }

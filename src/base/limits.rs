@@ -61,6 +61,25 @@ pub const MAX_SESSION_FIELDS: usize = 1000;
 /// Sessions that one step of listing or destroying a user's sessions visits.
 pub const SESSIONS_PER_STEP: usize = 256;
 
+/// Page views are kept for ten years at most, which bounds the days that a query looks at.
+pub const MAX_RETENTION: Millis = 3660 * 86_400_000;
+/// Far enough for any clock or test, and near enough to catch a time in the wrong unit.
+pub const MAX_DAYS_AHEAD: i64 = 732;
+/// The longest day in the time zone database since 1970 has 31 hours.
+pub const MAX_DAY_HOURS: i64 = 32;
+/// The highest cap on a day's paths or referrers. Ranking them holds every name in memory.
+pub const MAX_DAY_ROWS: i64 = 10_000;
+/// What a day's names may take on average, so that long junk costs no more than short junk.
+pub const NAME_BYTES_PER_ROW: u32 = 96;
+/// Room for a hundred percent-encoded characters of most scripts.
+pub const MAX_PATH_LEN: usize = 1024;
+/// The longest name that DNS allows.
+pub const MAX_HOST_LEN: usize = 253;
+/// Full counters that one step of a page view query merges: about a millisecond.
+pub const COUNTERS_PER_STEP: usize = 128;
+/// Rows that one step lists. JavaScript takes about half a millisecond to add them up.
+pub const ROWS_PER_STEP: usize = 1024;
+
 /// LCS takes time in proportion to the product of its lengths: about 50 ms for this one.
 pub const MAX_LCS_CELLS: u64 = 1 << 25;
 /// Members drawn with repeats, whose number the collection does not bound.

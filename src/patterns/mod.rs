@@ -1,8 +1,10 @@
 //! The atomic steps of the patterns, as commands. They keep their state in ordinary Redis values.
 
+mod analytics;
 mod limiter;
 pub mod session;
 
 use crate::commands::Command;
 
-pub const GROUPS: &[(&str, &[Command])] = &[("limiter", limiter::COMMANDS), ("session", session::COMMANDS)];
+pub const GROUPS: &[(&str, &[Command])] =
+    &[("limiter", limiter::COMMANDS), ("session", session::COMMANDS), ("analytics", analytics::COMMANDS)];
