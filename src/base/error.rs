@@ -28,8 +28,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// Line ends become spaces, because in RESP one would end the error and let the input pose as a reply.
     pub fn quoting(parts: &[&[u8]]) -> Self {
-        Self::Quoting(Box::new(parts.concat().into()))
+        let mut text = parts.concat();
+        text.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')).for_each(|byte| *byte = b' ');
+        Self::Quoting(Box::new(text.into()))
+    }
+
+    /// As much of `input` as Redis quotes: at most `most` bytes, and nothing from a zero byte on.
+    pub fn excerpt(input: &[u8], most: usize) -> &[u8] {
+        &input[..input.iter().take(most).take_while(|&&byte| byte != 0).count()]
     }
 
     /// The text that a caller of `command` sees.

@@ -2,6 +2,7 @@
 //! decimals, so 0.1 + 0.2 is "0.3". An `f64` would store other digits than Redis does.
 
 use super::natural::Natural;
+use super::number::split_sign;
 
 /// Redis refuses a longer number.
 const MAX_TEXT: usize = 5119;
@@ -22,8 +23,7 @@ impl Extended {
 
     /// Reads what C's `strtold` reads, but for NaN, leading space and numbers out of range.
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let negative = text.first() == Some(&b'-');
-        let body = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
+        let (negative, body) = split_sign(text);
         if body.eq_ignore_ascii_case(b"inf") || body.eq_ignore_ascii_case(b"infinity") {
             return Some(Self::INFINITY);
         }
@@ -128,6 +128,9 @@ fn read_digits(text: &[u8], radix: u32) -> Option<(Natural, i32)> {
 }
 
 fn read_power(text: &[u8]) -> Option<i32> {
-    let power: i64 = core::str::from_utf8(text).ok()?.parse().ok()?;
-    Some(power.clamp(-100_000, 100_000) as i32)
+    let (negative, digits) = split_sign(text);
+    let size = digits.iter().try_fold(0, |size: i32, &byte| {
+        Some((size * 10 + char::from(byte).to_digit(10)? as i32).min(100_000))
+    })?;
+    (!digits.is_empty()).then_some(if negative { -size } else { size })
 }

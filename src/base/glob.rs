@@ -4,6 +4,10 @@
 //! nothing recurses.
 
 pub fn matches(pattern: &[u8], text: &[u8]) -> bool {
+    // In Redis, two stars do not match the empty string.
+    if text.is_empty() {
+        return matches!(pattern, b"" | b"*");
+    }
     let (mut rest, mut at) = (pattern, 0);
     let mut last_star = None;
     while at < text.len() {

@@ -30,9 +30,25 @@ pub fn integer(text: &[u8]) -> Result<i64> {
     parse_i64(text).ok_or(Error::NotInteger)
 }
 
-/// Reads an unsigned number as cursors and stream ids are read: a plus sign and leading zeros are allowed.
+/// Reads an unsigned number as cursors and stream ids are read: leading space, a plus sign and leading zeros
+/// are allowed. A negative number wraps around, as in C, unless it is a well-formed `i64`.
 pub fn parse_u64(text: &[u8]) -> Option<u64> {
-    core::str::from_utf8(text).ok()?.parse().ok()
+    if let Some(value) = parse_i64(text) {
+        return u64::try_from(value).ok();
+    }
+    let (negative, digits) = split_sign(text.trim_ascii_start());
+    let size = digits.iter().try_fold(0u64, |size, &byte| {
+        size.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
+    })?;
+    (!digits.is_empty()).then_some(if negative { size.wrapping_neg() } else { size })
+}
+
+/// Whether a number is negative, and what follows its sign.
+pub(super) fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
+        _ => (false, text),
+    }
 }
 
 /// A count as a `usize`, which has only 32 bits in wasm. Counts past it mean "all".

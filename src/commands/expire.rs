@@ -112,7 +112,13 @@ fn expire(db: &mut Keyspace, mut args: Args, out: &mut Reply, scale: Scale) -> R
             b"xx" => xx = true,
             b"gt" => gt = true,
             b"lt" => lt = true,
-            _ => return Err(Error::quoting(&[b"ERR Unsupported option ", word.raw])),
+            _ => {
+                let mut quoted = Error::excerpt(word.raw, usize::MAX);
+                while let [rest @ .., b'\r' | b'\n'] = quoted {
+                    quoted = rest;
+                }
+                return Err(Error::quoting(&[b"ERR Unsupported option ", quoted]));
+            }
         }
     }
     check(!nx || !(xx || gt || lt), "ERR NX and XX, GT or LT options at the same time are not compatible")?;

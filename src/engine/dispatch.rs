@@ -94,9 +94,15 @@ impl Engine {
         }
     }
 
-    /// Turns a command away before it runs, which also dooms an open transaction.
+    /// Turns a command away before it runs, which dooms an open transaction. A refused EXEC ends it.
     #[cold]
     fn refuse(&mut self, error: &Error, name: &str, out: &mut Reply) {
+        if name == "exec" {
+            self.client().transaction = None;
+            self.release_watches(self.current);
+            let reason = &error.message(name)["ERR ".len()..];
+            return out.error(&[b"EXECABORT Transaction discarded because of: ", reason].concat());
+        }
         if let Some(transaction) = &mut self.client().transaction {
             transaction.failed = true;
         }
@@ -108,9 +114,9 @@ fn unknown_command(name: &[u8], args: &[&[u8]]) -> Error {
     let mut quoted = Vec::new();
     for arg in args {
         if quoted.len() < QUOTED {
-            quoted.extend([b"'", &arg[..arg.len().min(QUOTED - quoted.len())], b"' "].concat());
+            quoted.extend([b"'", Error::excerpt(arg, QUOTED - quoted.len()), b"' "].concat());
         }
     }
     let lead: &[u8] = if args.is_empty() { b"'" } else { b"', with args beginning with: " };
-    Error::quoting(&[b"ERR unknown command '", &name[..name.len().min(QUOTED)], lead, &quoted])
+    Error::quoting(&[b"ERR unknown command '", Error::excerpt(name, QUOTED), lead, &quoted])
 }

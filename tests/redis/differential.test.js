@@ -1,0 +1,37 @@
+// Random commands, sent to Brink and to a real Redis. docs/development.md says how to add a group.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { readTable } from "../../scripts/build/commands.js";
+import { startRedis } from "../support/redis.js";
+import { connectResp } from "../support/resp.js";
+import { groups, specs } from "./differential/catalogue.js";
+import { compareWithRedis } from "./differential/run.js";
+import { inProcess } from "./differential/transports.js";
+
+const { SEED = "1", STEPS = "8000", GROUP } = process.env;
+/** Groups of the command table whose replies describe the server, not the data. */
+const NOT_DATA = ["connection", "server", "pubsub", "scripting"];
+
+const server = await startRedis();
+const redis = await connectResp(server);
+after(() => {
+  redis.close();
+  return server.stop();
+});
+
+for (const group of GROUP?.split(",") ?? [...groups.keys(), "all"]) {
+  test(`${group} commands get the replies that Redis gives, and leave the same data`, async (t) => {
+    const brink = inProcess();
+    t.after(brink.close);
+    await compareWithRedis({ brink, redis, group, seed: Number(SEED), steps: Number(STEPS) });
+  });
+}
+
+test("every data command that Redis has too has a generator", async () => {
+  const names = readTable().commands.flatMap(({ name, group }) => (NOT_DATA.includes(group) ? [] : name));
+  const [known] = await redis.send([["command", "info", ...names]]);
+  assert.deepEqual(
+    names.filter((name, at) => Array.isArray(known[at]) && !specs.has(name)),
+    [],
+  );
+});

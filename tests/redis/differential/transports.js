@@ -1,0 +1,28 @@
+// Ways to reach Brink. Each has `send` and `close` as in tests/support/resp.js, and may have `blur(reply)`,
+// which drops from a reply of Redis what that way cannot tell apart.
+import { BrinkError, open } from "brinkdb";
+
+function typed(reply) {
+  if (reply instanceof BrinkError) return { error: reply.message };
+  if (reply instanceof Uint8Array) return Buffer.from(reply).toString("latin1");
+  if (Array.isArray(reply)) return reply.map(typed);
+  return typeof reply === "number" ? BigInt(reply) : reply;
+}
+
+function blur(reply) {
+  if (Array.isArray(reply)) return reply.map(blur);
+  if (reply?.error) return { error: Buffer.from(reply.error, "latin1").toString() };
+  return reply?.nilArray ? null : (reply?.status ?? reply);
+}
+
+export function inProcess() {
+  const db = open();
+  const run = (words) => {
+    try {
+      return typed(db.callBytes(...words.map((word) => Buffer.from(word, "latin1"))));
+    } catch (error) {
+      return error instanceof BrinkError ? typed(error) : { error: error.stack };
+    }
+  };
+  return { send: async (commands) => commands.map(run), blur, close: () => db.close() };
+}
