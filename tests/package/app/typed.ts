@@ -1,0 +1,19 @@
+import { analytics, BrinkError, type Db, open, rateLimiter, sessions } from "brinkdb";
+
+const db: Db = open({ maxMemory: "32mb", eviction: "allkeys-lfu" });
+export const value: string | null = db.get("key");
+export const codeOf = (error: unknown): string | undefined =>
+  error instanceof BrinkError ? error.code : undefined;
+
+const limiter = rateLimiter(db, { name: "api", algorithm: "token-bucket", limit: 10, window: "1m" });
+export const allowed: boolean = (await limiter.limit("ada")).allowed;
+export const id: string = (await sessions(db).create({ user: "ada" })).id;
+export const views: number = (await analytics(db).count({ from: "2027-01-01", to: "2027-01-07" })).views;
+
+// These fail to compile if the types have decayed to `any`.
+// @ts-expect-error: a reply may be null
+export const always: string = db.get("key");
+// @ts-expect-error: there is no such algorithm
+rateLimiter(db, { name: "api", algorithm: "guess", limit: 10, window: "1m" });
+// @ts-expect-error: there is no such option
+open({ maxMemroy: "32mb" });
