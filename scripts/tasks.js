@@ -16,7 +16,7 @@ function step(program, ...args) {
 // `cargo fmt` and `cargo clippy` may pick rustup's copies over the toolchain on PATH, so these go direct.
 function checkStyle() {
   step("cargo-fmt", "--check");
-  step("biome", "ci", "--error-on-warnings");
+  step("biome", "check", "--error-on-warnings");
   step("cargo-clippy", "clippy", "--locked", "--all-targets", "--", "-D", "warnings");
   step("cargo-clippy", "clippy", "--locked", "--target", settings.target, "--", "-D", "warnings");
 }
