@@ -31,6 +31,12 @@ pub fn reserve_for_growth(max_memory: usize) -> usize {
     (max_memory / 64).max(8 * KB)
 }
 
+/// How far a transaction may go past `max_memory` once it has begun, so that it is not cut short by what its
+/// arguments did not show: the spare eighth of a growing string, or a HyperLogLog that turns dense.
+pub fn overdraft(max_memory: usize) -> usize {
+    max_memory / 8 + 16 * KB
+}
+
 /// Work that each command spends on upkeep: more than one command usually leaves behind, and too little to
 /// notice. A unit is about one freed allocation.
 pub const UPKEEP_PER_COMMAND: usize = 32;

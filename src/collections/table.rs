@@ -66,6 +66,9 @@ impl<T> Table<T> {
     /// What a slot costs on average: its item and a control byte, at five eighths full.
     pub const SLOT_BYTES: usize = (size_of::<T>() + 1) * 8 / 5;
 
+    /// What a table costs beyond its slots: one segment, its directory, and the spare slots of a small one.
+    pub const BASE_BYTES: usize = size_of::<Segment<T>>() + 8 + 3 * Self::SLOT_BYTES;
+
     pub fn len(&self) -> usize {
         self.len
     }
@@ -100,8 +103,9 @@ impl<T> Table<T> {
     pub fn insert(&mut self, hash: u64, item: T, hash_of: &dyn Fn(&T) -> u64) -> Place {
         let mut segment = self.segment_at(position(hash));
         let Segment { items, depth, .. } = &self.segments[segment];
-        // At half full or less, hashbrown clears its tombstones in place instead of growing.
-        if items.len() == items.capacity() && items.len() > BUCKETS * 7 / 16 && *depth < MAX_DEPTH {
+        let is_full = items.len() == items.capacity() && items.num_buckets() >= BUCKETS;
+        // Below half full, hashbrown clears its tombstones in place instead of growing.
+        if is_full && items.len() >= BUCKETS * 7 / 16 && *depth < MAX_DEPTH {
             self.split(segment, hash_of);
             segment = self.segment_at(position(hash));
         }

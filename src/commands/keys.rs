@@ -44,7 +44,7 @@ pub const COMMANDS: &[Command] = &[
             "Renames a key if the new name is free. Returns 1 if it did.",
             "RENAMENX draft final",
         ),
-    Command::sized("copy", -3, copy).keys(1, 2, 1).doc(
+    Command::sized("copy", -3, copy).keys(1, 2, 1).forecast(copy_forecast).doc(
         "source destination [DB index] [REPLACE]",
         "number",
         "Copies a value with its time to live. Returns 1 if it did.",
@@ -133,6 +133,10 @@ fn copy(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     db.select(target);
     db.slot(to).install(copy);
     Ok(())
+}
+
+fn copy_forecast(db: &Keyspace, mut args: Args, earlier: u64) -> Result<u64> {
+    Ok(earlier.max(db.peek(args.bytes()?).map_or(0, Entry::bytes) as u64))
 }
 
 fn dbsize(db: &mut Keyspace, _: Args, out: &mut Reply) -> Result {

@@ -8,6 +8,9 @@ use crate::protocol::{Args, Reply};
 /// was replied by then is dropped.
 pub type Handler = fn(&mut Keyspace, Args, &mut Reply) -> Result;
 pub type Command = Definition<Handler>;
+/// What a command would add to its last key beyond its arguments, for a transaction that has yet to begin.
+/// The number is the most that an earlier command of that transaction adds.
+pub type Forecast = fn(&Keyspace, Args, u64) -> Result<u64>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
@@ -51,6 +54,8 @@ pub struct Spec {
     pub keys: Keys,
     /// Runs at once inside MULTI, instead of being queued.
     pub immediate: bool,
+    /// For a command that can add far more than its arguments.
+    pub forecast: Option<Forecast>,
     #[cfg(not(target_arch = "wasm32"))]
     pub doc: Doc,
 }
@@ -105,6 +110,11 @@ impl<H: Copy> Definition<H> {
         self
     }
 
+    pub const fn forecast(mut self, forecast: Forecast) -> Self {
+        self.spec.forecast = Some(forecast);
+        self
+    }
+
     /// See [`Doc`].
     #[cfg_attr(target_arch = "wasm32", expect(unused_mut, unused_variables))]
     pub const fn doc(
@@ -128,6 +138,7 @@ impl<H: Copy> Definition<H> {
             effect,
             keys: Keys { first: 1, last: 1, step: 1 },
             immediate: false,
+            forecast: None,
             #[cfg(not(target_arch = "wasm32"))]
             doc: Doc { syntax: "", returns: "", summary: "", example: "" },
         };

@@ -3,8 +3,9 @@
 use core::ops::Range;
 
 use super::Command;
+use crate::base::limits::MAX_STRING;
 use crate::base::{Result, check};
-use crate::keyspace::Keyspace;
+use crate::keyspace::{Entry, Keyspace};
 use crate::protocol::{Args, Reply};
 
 pub const COMMANDS: &[Command] = &[
@@ -45,7 +46,7 @@ pub const COMMANDS: &[Command] = &[
         "The old name of GETRANGE.",
         "SUBSTR greeting 0 4",
     ),
-    Command::sized("setrange", 4, setrange).doc(
+    Command::sized("setrange", 4, setrange).forecast(setrange_forecast).doc(
         "key offset value",
         "number",
         "Overwrites a string from an offset on, padding with zeros. Returns its new length.",
@@ -106,4 +107,11 @@ fn setrange(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let len = slot.text()?.map_or(0, <[u8]>::len);
     out.count(if value.is_empty() { len } else { slot.splice(offset as u64, value.len(), value)? });
     Ok(())
+}
+
+fn setrange_forecast(db: &Keyspace, mut args: Args, _: u64) -> Result<u64> {
+    let len = db.peek(args.bytes()?).map_or(Ok(&[][..]), Entry::text)?.len();
+    let (offset, value) = (args.integer()?, args.bytes()?);
+    let writes = !value.is_empty() && (0..=MAX_STRING.saturating_sub(value.len()) as i64).contains(&offset);
+    Ok(if writes { (offset as u64).saturating_sub(len as u64) } else { 0 })
 }

@@ -86,6 +86,10 @@ impl Engine {
         self.keyspace.next_upkeep()
     }
 
+    pub fn keyspace(&self) -> &Keyspace {
+        &self.keyspace
+    }
+
     pub fn max_memory(&self) -> usize {
         self.keyspace.max_memory
     }

@@ -5,7 +5,7 @@ use super::{ClientId, Engine};
 use crate::base::limits::{self, MAX_WATCHED};
 use crate::base::{Error, Result, check};
 use crate::commands::Effect;
-use crate::keyspace::estimate;
+use crate::keyspace::{Keyspace, estimate};
 use crate::protocol::frame::{self, ArgList};
 use crate::protocol::{Args, Reply};
 
@@ -41,8 +41,6 @@ pub const COMMANDS: &[ClientCommand] = &[
 pub struct Transaction {
     queued: Vec<(Row, Box<[u8]>)>,
     queued_bytes: usize,
-    /// The room that the queued commands may need.
-    adds: u64,
     /// A command was refused while queuing, so none may run.
     pub failed: bool,
 }
@@ -55,13 +53,46 @@ impl Transaction {
             bytes <= limits::max_request(max_memory),
             "TOOLARGE the transaction is larger than this store allows",
         )?;
-        if matches!(row.spec.effect, Effect::Add | Effect::Sized) {
-            self.adds += estimate(args);
-        }
         self.queued_bytes = bytes;
         self.queued.push((row, packed));
         Ok(())
     }
+
+    /// The room that the queued commands may need.
+    fn needs(&self, keyspace: &Keyspace) -> u64 {
+        let (mut total, mut largest) = (0, 0);
+        // Forecasts in a row for one key overlap, so only the highest counts.
+        let (mut last_key, mut counted) = (None, 0);
+        for (Row { spec, .. }, packed) in &self.queued {
+            if !matches!(spec.effect, Effect::Add | Effect::Sized) {
+                continue;
+            }
+            let args = unpacked(packed);
+            let adds = estimate(&args);
+            if let Some(forecast) = spec.forecast {
+                let key = args.get(spec.keys.last as usize - 1).copied();
+                if core::mem::replace(&mut last_key, key) != key {
+                    counted = 0;
+                }
+                // A command that will fail adds nothing.
+                let more = forecast(keyspace, Args::new(&args), largest).unwrap_or(0).saturating_sub(counted);
+                counted += more;
+                largest = largest.max(counted);
+                total += more;
+            } else {
+                largest = largest.max(adds);
+            }
+            total += adds;
+        }
+        total
+    }
+}
+
+fn unpacked(packed: &[u8]) -> ArgList<'_> {
+    let mut args = ArgList::new();
+    // These arguments were counted when they came.
+    let _ = frame::unpack(packed, &mut args);
+    args
 }
 
 pub struct WatchedKey {
@@ -86,9 +117,10 @@ fn discard(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
 fn exec(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
     let transaction = engine.client().transaction.take().ok_or(Error::Fixed("ERR EXEC without MULTI"))?;
     // Room for all comes first: a transaction must not run out half way, and eviction may hit a watched key.
-    let room = match engine.keyspace.reserve(transaction.adds) {
+    let needs = transaction.needs(&engine.keyspace);
+    let room = match engine.keyspace.reserve(needs) {
         Err(Error::NeedsRoom(bytes))
-            if transaction.failed || transaction.adds == 0 || engine.keyspace.make_room(bytes) =>
+            if transaction.failed || needs == 0 || engine.keyspace.make_room(bytes) =>
         {
             Ok(())
         }
@@ -100,11 +132,11 @@ fn exec(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
         out.error(&error.message("exec"));
     } else if unchanged {
         out.array(transaction.queued.len());
+        engine.keyspace.overdraft = limits::overdraft(engine.keyspace.max_memory);
         for (row, packed) in &transaction.queued {
-            let mut args = ArgList::new();
-            frame::unpack(packed, &mut args)?;
-            engine.run(*row, &args, out);
+            engine.run(*row, &unpacked(packed), out);
         }
+        engine.keyspace.overdraft = 0;
     } else {
         out.nil_array();
     }

@@ -2,11 +2,14 @@
 
 use super::database::Database;
 use super::entry::Entry;
+use crate::base::limits::FREE_AT_ONCE;
 use crate::collections::Segments;
 use crate::value::{Pieces, Value};
 
 /// The work that one piece or segment stands for.
 const PIECE_WORK: usize = 200;
+/// Guesses the allocations of a value that is freed at once from its size.
+const BYTES_PER_WORK: usize = 64;
 
 enum Remains {
     Value(Pieces),
@@ -29,15 +32,15 @@ impl Garbage {
         self.bytes
     }
 
-    /// Frees a small entry now, and a large one later.
+    /// Frees a small entry now, and a large one later. Returns the work that its value took.
     #[inline]
-    pub fn discard(&mut self, mut entry: Entry) {
-        if let Some(value) = entry.value_mut() {
-            let bytes = value.bytes();
-            if let Some(pieces) = core::mem::replace(value, Value::Text(Vec::new())).dismantle() {
-                self.add(Remains::Value(pieces), bytes);
-            }
+    pub fn discard(&mut self, mut entry: Entry) -> usize {
+        let Some(value) = entry.value_mut() else { return 0 };
+        let bytes = value.bytes();
+        if let Some(pieces) = core::mem::replace(value, Value::Text(Vec::new())).dismantle() {
+            self.add(Remains::Value(pieces), bytes);
         }
+        (bytes / BYTES_PER_WORK).min(FREE_AT_ONCE)
     }
 
     pub fn discard_database(&mut self, database: Database) {
@@ -51,18 +54,19 @@ impl Garbage {
     pub fn free_some(&mut self) -> usize {
         let Some((mut remains, held)) = self.pile.pop() else { return 0 };
         self.bytes -= held;
+        let mut work = PIECE_WORK;
         let freed = match &mut remains {
             Remains::Value(pieces) => pieces.next(),
             Remains::Database(segments) => segments.next().map(|entries| {
                 let bytes = entries.iter().map(Entry::bytes).sum();
-                entries.into_iter().for_each(|entry| self.discard(entry));
+                entries.into_iter().for_each(|entry| work += self.discard(entry));
                 bytes
             }),
         };
         if let Some(freed) = freed {
             self.add(remains, held.saturating_sub(freed));
         }
-        PIECE_WORK
+        work
     }
 
     fn add(&mut self, remains: Remains, bytes: usize) {

@@ -54,6 +54,8 @@ pub struct Keyspace {
     /// Whether the running command has changed anything. From then on it is never refused room.
     changed: bool,
     pub max_memory: usize,
+    /// Bytes that may be used beyond `max_memory`. Zero outside a transaction.
+    pub overdraft: usize,
     pub usage: Usage,
     pub tuning: Tuning,
     pub rng: Rng,
@@ -71,6 +73,7 @@ impl Keyspace {
             next_upkeep: Millis::MAX,
             changed: false,
             max_memory: config.max_memory,
+            overdraft: 0,
             usage: Usage::new(config.policy),
             tuning: Tuning::new(Hasher::new(config.seed[0], config.seed[1])),
             rng: Rng::new(config.seed[2]),

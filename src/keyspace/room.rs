@@ -56,7 +56,9 @@ impl Keyspace {
 
     #[inline]
     fn fits(&self, bytes: u64) -> bool {
-        bytes <= self.max_memory.saturating_sub(self.used_bytes() + self.garbage.bytes()) as u64
+        bytes
+            <= (self.max_memory + self.overdraft).saturating_sub(self.used_bytes() + self.garbage.bytes())
+                as u64
     }
 
     fn could_fit(&self, bytes: u64) -> bool {

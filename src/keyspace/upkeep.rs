@@ -42,29 +42,28 @@ impl Keyspace {
         else {
             return 0;
         };
-        if let Some(place) = self.databases[index].earliest_if_due(now, &self.tuning.hasher) {
-            self.expire(index, place);
-        }
-        RECLAIM_WORK
+        let due = self.databases[index].earliest_if_due(now, &self.tuning.hasher);
+        RECLAIM_WORK + due.map_or(0, |place| self.expire(index, place))
     }
 
     #[cold]
-    pub(super) fn expire(&mut self, database: usize, place: Place) {
+    pub(super) fn expire(&mut self, database: usize, place: Place) -> usize {
         self.counters.expired += 1;
-        self.reclaim(database, place);
+        self.reclaim(database, place)
     }
 
-    /// Removes a key that no command asked to remove.
-    pub(super) fn reclaim(&mut self, database: usize, place: Place) {
+    /// Removes a key that no command asked to remove. Returns the work that its value took.
+    pub(super) fn reclaim(&mut self, database: usize, place: Place) -> usize {
         let entry = self.databases[database].remove(place, &self.tuning.hasher);
         self.watches.touch(database, entry.key(), self.hash(entry.key()));
-        self.discard(entry);
+        self.discard(entry)
     }
 
     #[inline]
-    pub(super) fn discard(&mut self, entry: Entry) {
-        self.garbage.discard(entry);
+    pub(super) fn discard(&mut self, entry: Entry) -> usize {
+        let work = self.garbage.discard(entry);
         self.schedule_garbage();
+        work
     }
 
     #[inline]

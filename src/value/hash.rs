@@ -102,7 +102,9 @@ impl Hash {
     pub fn heap_bytes(&self) -> usize {
         match self {
             Self::Packed(packed) => packed.heap_bytes(),
-            Self::Indexed(indexed) => allocated(size_of::<Indexed>()) + indexed.pair_bytes,
+            Self::Indexed(indexed) => {
+                allocated(size_of::<Indexed>()) + Table::<Pair>::BASE_BYTES + indexed.pair_bytes
+            }
         }
     }
 

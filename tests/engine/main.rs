@@ -1,0 +1,9 @@
+//! The engine on a fake clock, and its containers against models. One binary, so that it links once.
+
+mod eviction;
+mod heap;
+mod memory;
+mod store;
+mod table;
+mod upkeep;
+mod watch;
