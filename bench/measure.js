@@ -1,0 +1,68 @@
+// How things are timed and weighed.
+
+const BATCH = 5000;
+const WARM_UP_ROUNDS = 20;
+const ROUNDS = 60;
+
+export function median(values) {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+/** A flat string that the engine has never hashed or interned, as one that comes off a request is. */
+export function fresh(text) {
+  return Buffer.from(text).toString();
+}
+
+export function address(index) {
+  const bits = Math.imul(index + 1, 0x9e3779b1);
+  return `${bits >>> 24}.${(bits >>> 16) & 255}.${(bits >>> 8) & 255}.${bits & 255}`;
+}
+
+/**
+ * The median nanoseconds a call for each contender. Each has its own loop, `run(keys)`, and `key(index)`.
+ * All `count` keys are used once first. Then contenders take turns, so that noise hits them alike.
+ */
+export async function race(count, contenders) {
+  const times = contenders.map(() => []);
+  for (const { run, key } of contenders) await run(Array.from({ length: count }, (_, at) => fresh(key(at))));
+  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    for (const [at, { run, key }] of contenders.entries()) {
+      const keys = Array.from({ length: BATCH }, () => fresh(key(Math.floor(Math.random() * count))));
+      const start = performance.now();
+      await run(keys);
+      if (round >= 0) times[at].push(((performance.now() - start) * 1e6) / BATCH);
+    }
+  }
+  return times.map(median);
+}
+
+/** Races Brink against `peers`, each with a `name` and a `target` ratio, and gives the rows. */
+export async function compare(count, ours, ...peers) {
+  const [time, ...theirs] = await race(count, [ours, ...peers]);
+  return peers.map(({ name, target }, at) => ({ unit: "ns", ours: time, peer: name, theirs: theirs[at], target }));
+}
+
+/** The JavaScript heap and buffers that `build` leaves behind, plus the wasm memory if it returns a store. */
+export async function weigh(build) {
+  const used = () => {
+    globalThis.gc();
+    globalThis.gc();
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    return heapUsed + arrayBuffers;
+  };
+  const before = used();
+  const kept = await build();
+  return used() - before + (kept.stats?.().wasmBytes ?? 0);
+}
+
+/** The longest turn of the event loop, in milliseconds, while `step` is called once a turn until it is done. */
+export async function longestStall(step) {
+  let longest = 0;
+  for (let done = false; !done; ) {
+    const start = performance.now();
+    done = step();
+    await new Promise(setImmediate);
+    longest = Math.max(longest, performance.now() - start);
+  }
+  return longest;
+}
