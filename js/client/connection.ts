@@ -8,20 +8,20 @@ import type { Channel } from "./store.ts";
 export type Queued = readonly [method: Method, args: unknown[]];
 
 export class Connection implements Channel {
-  readonly #instance: Instance;
+  readonly instance: Instance;
   readonly #client: number;
 
   constructor(instance: Instance) {
-    this.#instance = instance;
+    this.instance = instance;
     this.#client = instance.call((core) => core.connect());
   }
 
   now(): number {
-    return this.#instance.now();
+    return this.instance.now();
   }
 
   begin(command: number): Writer {
-    return this.#instance.begin().command(command);
+    return this.instance.begin().command(command);
   }
 
   send<R, C>(read: (reader: Reader, context: C) => R, context?: C): R {
@@ -29,13 +29,13 @@ export class Connection implements Channel {
   }
 
   run(method: Method, args: unknown[], binary: boolean): unknown {
-    writeCommand(this.#instance.begin(), method, args);
+    writeCommand(this.instance.begin(), method, args);
     return this.#reply().value(binary);
   }
 
   /** Runs commands in order. An error stands in the place of its reply. */
   runAll(commands: readonly Queued[]): unknown[] {
-    const instance = this.#instance;
+    const instance = this.instance;
     const writer = instance.begin();
     const starts = commands.map(([method, args]) => {
       const start = writer.at;
@@ -51,7 +51,7 @@ export class Connection implements Channel {
   }
 
   #reply(): Reader {
-    const instance = this.#instance;
+    const instance = this.instance;
     instance.execute(this.#client, 0, instance.writer.end());
     return instance.reader.check();
   }

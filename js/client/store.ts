@@ -1,5 +1,6 @@
 // What patterns need of a store, so that they are written once for all of them.
 import { invalid, kindOf } from "../runtime/error.ts";
+import type { Instance } from "../runtime/instance.ts";
 import type { Reader } from "../runtime/reader.ts";
 import type { Writer } from "../runtime/writer.ts";
 
@@ -10,6 +11,8 @@ export interface Channel {
   send<R, C = undefined>(read: (reader: Reader, context: C) => R, context?: C): R | Promise<R>;
   /** The store's clock. */
   now(): number;
+  /** The engine, if it is in this isolate and has no log to keep. Hot paths may then call it directly. */
+  readonly instance?: Instance;
 }
 
 /** Registered, so that two copies of the package in one app work together. */

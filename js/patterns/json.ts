@@ -39,6 +39,11 @@ function flaw(value: unknown, depth: number): string | undefined {
   return undefined;
 }
 
+/** A name as JSON. Most need no escapes, and finding that out is quicker than `JSON.stringify`. */
+export function quote(name: string): string {
+  return /^\w*$/.test(name) ? `"${name}"` : JSON.stringify(name);
+}
+
 /** `name` says in a message which value this is. */
 export function toJson(name: string, value: unknown, codec: Codec | undefined): string {
   if (codec) {
@@ -49,7 +54,7 @@ export function toJson(name: string, value: unknown, codec: Codec | undefined): 
   }
   const found = flaw(value, 0);
   if (found) throw invalid(`${name} holds ${found}, which JSON cannot keep; convert it, or pass a codec`);
-  return JSON.stringify(value);
+  return typeof value === "number" ? `${value}` : JSON.stringify(value);
 }
 
 export function checkCodec(codec: Codec | undefined): Codec | undefined {

@@ -14,7 +14,7 @@ import { type Duration, duration, known, text } from "../runtime/options.ts";
 import type { Reader } from "../runtime/reader.ts";
 import { nextTurn } from "../runtime/timers.ts";
 import { prepare, utf8 } from "../runtime/writer.ts";
-import { type Codec, checkCodec, isPlainObject, toJson } from "./json.ts";
+import { type Codec, checkCodec, isPlainObject, quote, toJson } from "./json.ts";
 import { keyPrefix } from "./names.ts";
 
 export interface SessionOptions {
@@ -202,7 +202,8 @@ export class Sessions<Data extends object = Record<string, unknown>> {
     if (!isPlainObject(data)) throw invalid(`session data must be a plain object, not ${kindOf(data)}`);
     const fields: string[] = [];
     for (const name of Object.keys(data)) {
-      const [quoted, value] = [JSON.stringify(name), data[name]];
+      const quoted = quote(name);
+      const value = data[name];
       fields.push(quoted, value === undefined ? "" : toJson(quoted, value, this.#codec));
     }
     return fields;

@@ -4,11 +4,27 @@ import { BrinkError, invalid, kindOf } from "./error.ts";
 import { Executor, type Upkeep } from "./executor.ts";
 import type { Platform } from "./platform.ts";
 import { Reader } from "./reader.ts";
-import { type Backing, Writer } from "./writer.ts";
+import { type Backing, copyAscii, Writer } from "./writer.ts";
 
 /** An input buffer that grew past this is given back after use. */
 const KEPT_INPUT = 256 * 1024;
 const FIRST_INPUT = 4096;
+
+/** The mailbox starts with this many numbers; the key for `limit` follows. */
+const MAILBOX_NUMBERS = 7;
+const MAILBOX_KEY = 256;
+
+/** A limiter's rule as `Core.limit` takes it. */
+export interface PlainRule {
+  /** The bytes before and after the user's key. */
+  readonly opening: Uint8Array;
+  readonly closing: number;
+  readonly algorithm: number;
+  readonly limit: number;
+  readonly window: number;
+  readonly burst: number;
+  readonly blockFor: number;
+}
 
 export interface Settings {
   maxMemory: number;
@@ -36,6 +52,9 @@ export class Instance implements Backing, Upkeep {
   readonly #mailboxAt: number;
   /** Empty whenever the memory has grown, which is how stale views are noticed. */
   #mailbox: Float64Array = new Float64Array();
+  #key: Uint8Array = new Uint8Array();
+  /** The rule whose opening is in the mailbox. */
+  #keyRule: PlainRule | undefined;
   #inputAt = 0;
   #inputSize = 0;
 
@@ -81,17 +100,41 @@ export class Instance implements Backing, Upkeep {
     } catch (error) {
       throw this.#crash(error);
     }
-    if (this.#mailbox.length === 0) this.#attach();
-    const mailbox = this.#mailbox;
-    this.reader.at = (mailbox[1] as number) >>> 0;
-    if (mailbox[0] !== this.#deadline) this.#follow();
+    this.reader.at = (this.#collect(this.#now)[1] as number) >>> 0;
     return next;
   }
 
+  /**
+   * The short way to take from one limit. Returns the mailbox, with remaining, reset, retry, delay and the time
+   * from index 2 on; or nothing, if the command must be sent in full.
+   */
+  limit(rule: PlainRule, key: string, cost: number): Float64Array | undefined {
+    const now = this.now();
+    const wasm = this.#wasm;
+    const bytes = this.#key;
+    const start = rule.opening.length;
+    const end = start + key.length;
+    if (wasm === undefined || !this.#seeded || end >= MAILBOX_KEY) return undefined;
+    if (this.#keyRule !== rule) {
+      bytes.set(rule.opening);
+      this.#keyRule = rule;
+    }
+    if (!copyAscii(key, bytes, start)) return undefined;
+    bytes[end] = rule.closing;
+    let done: boolean;
+    try {
+      done = wasm.core.limit(end + 1, rule.algorithm, rule.limit, rule.window, rule.burst, rule.blockFor, cost, now);
+    } catch (error) {
+      throw this.#crash(error);
+    }
+    const mailbox = this.#collect(now);
+    return done ? mailbox : undefined;
+  }
+
   tick(): void {
-    this.#now = this.now();
-    this.call((core) => core.tick(this.#now));
-    this.#follow();
+    const now = this.now();
+    this.call((core) => core.tick(now));
+    this.#follow(now);
   }
 
   /** Any call into the engine off the hot path. */
@@ -122,6 +165,7 @@ export class Instance implements Backing, Upkeep {
   close(): void {
     this.#wasm = undefined;
     this.#mailbox = new Float64Array();
+    this.#key = new Uint8Array();
     this.writer.attach(new Uint8Array());
     this.reader.attach(new Uint8Array());
     this.#executor?.follow(Number.POSITIVE_INFINITY, 0);
@@ -149,14 +193,23 @@ export class Instance implements Backing, Upkeep {
 
   #attach(): void {
     const { buffer } = this.#open().memory;
-    this.#mailbox = new Float64Array(buffer, this.#mailboxAt, 2);
+    this.#mailbox = new Float64Array(buffer, this.#mailboxAt, MAILBOX_NUMBERS);
+    this.#key = new Uint8Array(buffer, this.#mailboxAt + MAILBOX_NUMBERS * 8, MAILBOX_KEY);
     this.writer.attach(new Uint8Array(buffer, this.#inputAt, this.#inputSize));
     this.reader.attach(new Uint8Array(buffer));
   }
 
-  #follow(): void {
+  /** The mailbox after a call, which may have grown the memory or moved the deadline. */
+  #collect(now: number): Float64Array {
+    if (this.#mailbox.length === 0) this.#attach();
+    const mailbox = this.#mailbox;
+    if (mailbox[0] !== this.#deadline) this.#follow(now);
+    return mailbox;
+  }
+
+  #follow(now: number): void {
     this.#deadline = this.#mailbox[0] as number;
-    this.#executor?.follow(this.#deadline, this.#now);
+    this.#executor?.follow(this.#deadline, now);
   }
 
   /** After a trap the engine's state is unknown, so nothing may run on it again. */

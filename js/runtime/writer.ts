@@ -119,21 +119,8 @@ export class Writer {
   #appendText(text: string): void {
     const length = text.length;
     this.#need(length);
-    if (length <= SHORT) {
-      const bytes = this.#bytes;
-      const at = this.at;
-      let all = 0;
-      for (let index = 0; index < length; index++) {
-        const code = text.charCodeAt(index);
-        all |= code;
-        bytes[at + index] = code;
-      }
-      if (all < 0x80) {
-        this.at = at + length;
-        return;
-      }
-    }
-    this.#encode(text);
+    if (length <= SHORT && copyAscii(text, this.#bytes, this.at)) this.at += length;
+    else this.#encode(text);
   }
 
   #encode(text: string): void {
@@ -157,6 +144,17 @@ export class Writer {
     }
     this.#backing.resize(Math.min(most, Math.max(wished + 1024, this.#capacity * 2)));
   }
+}
+
+/** Copies a string's char codes. They are its UTF-8 only if this returns true. */
+export function copyAscii(text: string, bytes: Uint8Array, at: number): boolean {
+  let all = 0;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    all |= code;
+    bytes[at + index] = code;
+  }
+  return all < 0x80;
 }
 
 export function utf8(text: string): Uint8Array {

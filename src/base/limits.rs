@@ -57,7 +57,7 @@ pub const MAX_LIMITS: usize = 32;
 /// The largest limit or burst times its window in milliseconds, which keeps the arithmetic exact in 64 bits.
 /// It allows 25 billion a day, or 890 million in 30 days.
 pub const MAX_QUOTA_AREA: u64 = 1 << 61;
-/// A sliding log stores each call and is rewritten by each.
+/// A sliding log stores each call, in about three bytes.
 pub const MAX_LOG_LIMIT: u64 = 100_000;
 
 /// A session is read whole on every request.

@@ -1,5 +1,6 @@
 //! Bytes, numbers, time, errors and limits: what every other folder builds on.
 
+pub mod bytes;
 mod error;
 pub mod extended;
 pub mod glob;
@@ -47,13 +48,15 @@ pub const fn grown_capacity(len: usize) -> usize {
 /// Turns `bytes[at..at + removed]` into a gap of `inserted` bytes, for the caller to fill. Anything between
 /// the old end and `at` becomes zero.
 pub fn open_gap(bytes: &mut Vec<u8>, at: usize, removed: usize, inserted: usize) -> &mut [u8] {
-    if removed != inserted || at + removed > bytes.len() {
+    if removed != inserted || at + inserted > bytes.len() {
         let old_len = bytes.len();
-        let tail = (at + removed).min(old_len)..old_len;
+        let tail = at.saturating_add(removed).min(old_len)..old_len;
         let new_len = at + inserted + tail.len();
         grow_to(bytes, new_len);
         bytes.resize(new_len.max(old_len), 0);
-        bytes.copy_within(tail, at + inserted);
+        if !tail.is_empty() {
+            bytes.copy_within(tail, at + inserted);
+        }
         bytes.truncate(new_len);
     }
     &mut bytes[at..at + inserted]

@@ -46,8 +46,13 @@ pub struct Place {
 }
 
 /// An item's position in scan order.
+///
+/// The curve (2x + x²) / 3 makes the first positions twice as crowded as the last. Evenly filled segments
+/// would all split at the same size, and leave the whole table under half full.
+#[inline]
 fn position(hash: u64) -> u32 {
-    (hash >> 32) as u32
+    let x = hash >> 32;
+    (((x / 3) * ((2 << 30) + (x >> 2))) >> 30) as u32
 }
 
 /// The hash within a segment. hashbrown reads the top of a `usize`, so the low half stands in both halves.

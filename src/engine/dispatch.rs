@@ -6,6 +6,7 @@ use crate::base::limits::UPKEEP_PER_COMMAND;
 use crate::base::{Error, Millis, Result};
 use crate::commands::Effect;
 use crate::keyspace::estimate;
+use crate::patterns::limiter::{Limit, Verdict};
 use crate::protocol::frame::{self, ArgList, BY_NAME};
 use crate::protocol::{Args, Reply};
 
@@ -40,6 +41,16 @@ impl Engine {
                 self.refuse(&error, "", out);
             }
         }
+    }
+
+    /// LIMIT.TAKE on one limit that is already parsed, for a client outside any transaction. After an error
+    /// nothing has changed, and the command itself will make room or give the message.
+    #[inline]
+    pub fn take_limit(&mut self, limit: &Limit, now: Millis) -> Result<Verdict> {
+        self.enter(self.current, now);
+        self.keyspace.begin(0);
+        self.commands += 1;
+        limit.judge(&mut self.keyspace, true)
     }
 
     /// Each command pays for a little upkeep, so a store stays healthy where no timer ever fires.

@@ -13,7 +13,7 @@ use core::alloc::Layout;
 use core::ptr::NonNull;
 use std::alloc::{alloc, dealloc, handle_alloc_error};
 
-use crate::base::{Error, Millis, Result, allocated, usable};
+use crate::base::{Error, Millis, Result, allocated, bytes, usable};
 use crate::collections::{DeadlineHeap, Place, Table, Tracked};
 use crate::value::{Collection, Value};
 
@@ -59,10 +59,10 @@ impl Entry {
                 base.add(DEADLINE_AT).cast().write_unaligned(deadline);
                 base.add(POSITION_AT).cast().write_unaligned(0u32);
             }
-            base.add(key_at).as_ptr().copy_from_nonoverlapping(key.as_ptr(), key.len());
+            bytes::copy_to(base.add(key_at).as_ptr(), key);
             let value = base.add(key_at + key.len());
             match content {
-                Content::Text(text) => value.as_ptr().copy_from_nonoverlapping(text.as_ptr(), text.len()),
+                Content::Text(text) => bytes::copy_to(value.as_ptr(), text),
                 Content::Boxed(boxed) => value.cast().write_unaligned(Box::into_raw(boxed)),
             }
             Self(base)
@@ -91,6 +91,11 @@ impl Entry {
     pub fn key(&self) -> &[u8] {
         // SAFETY: the key was written there, and never changes.
         unsafe { core::slice::from_raw_parts(self.0.add(key_at(self.has(TIMED))).as_ptr(), self.key_len()) }
+    }
+
+    #[inline]
+    pub fn has_key(&self, key: &[u8]) -> bool {
+        bytes::equal(self.key(), key)
     }
 
     #[inline]
@@ -156,7 +161,9 @@ impl Entry {
     #[inline]
     pub(super) fn resize_inline(&mut self, len: usize) -> Option<&mut [u8]> {
         let (old_len, size) = (self.value_len(), self.size());
-        if self.has(BOXED) || len > MAX_INLINE || layout(size - old_len + len) != layout(size) {
+        if self.has(BOXED)
+            || (len != old_len && (len > MAX_INLINE || usable(size - old_len + len) != usable(size)))
+        {
             return None;
         }
         // SAFETY: the layout is the same, so `len` bytes fit, and all of them are initialised.

@@ -97,8 +97,10 @@ impl Keyspace {
     /// Moves the clock, but never backwards.
     #[inline]
     pub fn advance(&mut self, now: Millis) {
-        self.now = self.now.max(now.min(MAX_CLOCK));
-        self.usage.advance(self.now);
+        if now > self.now {
+            self.now = now.min(MAX_CLOCK);
+            self.usage.advance(self.now);
+        }
     }
 
     /// Starts a command on the database with this number.
@@ -132,7 +134,7 @@ impl Keyspace {
     /// Looks at a key without counting that as a use.
     #[inline]
     pub fn peek(&self, key: &[u8]) -> Option<&Entry> {
-        let entry = self.database().entries().find(self.hash(key), |entry| entry.key() == key)?;
+        let entry = self.database().entries().find(self.hash(key), |entry| entry.has_key(key))?;
         (!entry.is_due(self.now)).then_some(entry)
     }
 
@@ -164,7 +166,7 @@ impl Keyspace {
         let database = core::mem::take(&mut self.databases[self.selected]);
         let entries = database.entries();
         self.watches
-            .touch_where(self.selected, |key, hash| entries.find(hash, |entry| entry.key() == key).is_some());
+            .touch_where(self.selected, |key, hash| entries.find(hash, |entry| entry.has_key(key)).is_some());
         self.garbage.discard_database(database);
         self.schedule_garbage();
         self.changed = true;

@@ -82,7 +82,7 @@ impl Keyspace {
             } else {
                 let entries = self.databases[index].entries();
                 let victim = self.sample(&self.databases[index]).map(Entry::key);
-                victim.and_then(|key| entries.locate(self.hash(key), |entry| entry.key() == key))
+                victim.and_then(|key| entries.locate(self.hash(key), |entry| entry.has_key(key)))
             };
             let Some(place) = place else { continue };
             let staleness = self.usage.staleness(self.databases[index].entries().at(place));

@@ -34,7 +34,7 @@ impl Keyspace {
     #[inline]
     fn locate_live(&mut self, key: &[u8], hash: u64) -> Option<Place> {
         let entries = self.database().entries();
-        let place = entries.locate(hash, |entry| entry.key() == key)?;
+        let place = entries.locate(hash, |entry| entry.has_key(key))?;
         if entries.at(place).is_due(self.now) {
             self.expire(self.selected, place);
             return None;

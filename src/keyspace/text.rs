@@ -2,7 +2,7 @@
 
 use super::{Content, Entry, Slot};
 use crate::base::limits::MAX_STRING;
-use crate::base::{Error, Millis, Result, grow_to, grown_capacity, open_gap};
+use crate::base::{Error, Millis, Result, bytes, grow_to, grown_capacity, open_gap};
 use crate::value::Value;
 
 /// A string that grows past this moves to a buffer with room to spare, so that appending stays linear.
@@ -20,7 +20,7 @@ impl Slot<'_> {
             && self.deadline().is_some() == deadline.is_some()
             && let Some(inline) = self.database().at_mut(place).resize_inline(text.len())
         {
-            inline.copy_from_slice(text);
+            bytes::copy(inline, text);
             self.touch();
             self.set_deadline(deadline);
             return Ok(());
@@ -38,15 +38,17 @@ impl Slot<'_> {
             return Err(Error::StringTooLong);
         }
         let (at, len, old_len) = (at as usize, len as usize, old.len());
-        let apply =
-            |text: &mut Vec<u8>| open_gap(text, at, removed, inserted.len()).copy_from_slice(inserted);
+        let apply = |text: &mut Vec<u8>| bytes::copy(open_gap(text, at, removed, inserted.len()), inserted);
 
+        if let Some(place) = self.place
+            && (tail == 0 || len == old_len)
+            && let Some(inline) = self.database().at_mut(place).resize_inline(len)
+        {
+            bytes::copy(&mut inline[at..at + inserted.len()], inserted);
+            self.touch();
+            return Ok(len);
+        }
         match (self.place, self.entry().and_then(Entry::value)) {
-            (Some(place), None) if len == old_len => {
-                let inline = self.database().at_mut(place).resize_inline(len).expect("the same length");
-                inline[at..at + inserted.len()].copy_from_slice(inserted);
-                self.touch();
-            }
             (Some(place), Some(Value::Text(text))) => {
                 if len > text.capacity() {
                     self.space.reserve_growth((grown_capacity(len) - text.capacity()) as u64)?;
@@ -63,7 +65,7 @@ impl Slot<'_> {
                 self.make_way(Entry::bytes_for_text(self.key.len(), len, self.deadline().is_some()))?;
                 let mut text = Vec::with_capacity(if self.exists() { 0 } else { len });
                 grow_to(&mut text, len.max(old_len));
-                text.extend_from_slice(old);
+                bytes::append(&mut text, self.text()?.unwrap_or_default());
                 apply(&mut text);
                 if len <= COPY_TO_GROW {
                     self.put_text(&text, self.deadline())?;

@@ -1,7 +1,7 @@
 //! The atomic steps of the patterns, as commands. They keep their state in ordinary Redis values.
 
 mod analytics;
-mod limiter;
+pub mod limiter;
 pub mod session;
 
 use crate::commands::Command;

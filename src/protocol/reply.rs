@@ -1,5 +1,7 @@
 //! Replies, written as the tokens that js/runtime/reader.ts reads: a tag byte, then a little-endian payload.
 
+use crate::base::bytes::append;
+
 /// Tags, with their payloads.
 mod tag {
     pub const NIL: u8 = 0;
@@ -154,7 +156,7 @@ impl Reply {
     fn sized(&mut self, tag: u8, bytes: &[u8]) {
         if self.fits(5 + bytes.len()) {
             self.header(tag, bytes.len() as u32);
-            self.bytes.extend_from_slice(bytes);
+            append(&mut self.bytes, bytes);
         }
     }
 

@@ -12,6 +12,7 @@ use crate::base::Millis;
 use crate::base::limits::{self, MAX_MEMORY, MIN_MEMORY, UPKEEP_PER_TICK};
 use crate::engine::{ClientId, Engine};
 use crate::keyspace::{Config, Policy};
+use crate::patterns::limiter::{Algorithm, Limit, Rule, Verdict};
 use crate::patterns::session;
 use crate::protocol::Reply;
 
@@ -25,14 +26,17 @@ struct Options {
     eviction: String,
 }
 
-/// Where JavaScript finds the outcome of a call, at an address that never changes.
-#[derive(Default)]
+/// What JavaScript reads and writes directly, at an address that never changes.
 #[repr(C)]
 struct Mailbox {
     /// When `tick` is next worth calling, or infinity.
     deadline: f64,
     /// The address of the replies.
     reply: f64,
+    /// The numbers of LIMIT.TAKE's reply that `limit` cannot know: remaining, reset, retry, delay, time.
+    verdict: [f64; 5],
+    /// The key for `limit`.
+    key: [u8; 256],
 }
 
 #[wasm_bindgen]
@@ -63,7 +67,7 @@ impl Core {
             engine: Engine::new(&Config { max_memory, policy, seed: [0; 3] }),
             input: Vec::new(),
             reply: Reply::new(limits::max_reply(max_memory)),
-            mailbox: Mailbox { deadline: f64::INFINITY, reply: 0.0 },
+            mailbox: Mailbox { deadline: f64::INFINITY, reply: 0.0, verdict: [0.0; 5], key: [0; 256] },
         })
     }
 
@@ -112,6 +116,38 @@ impl Core {
         next
     }
 
+    /// LIMIT.TAKE with its arguments as numbers and its key in the mailbox: spelling and parsing them would
+    /// take twice as long as the rest. False if the command must be sent in full instead.
+    #[expect(clippy::too_many_arguments, reason = "only plain numbers cross the boundary for free")]
+    pub fn limit(
+        &mut self,
+        key: usize,
+        algorithm: usize,
+        limit: f64,
+        window: f64,
+        burst: f64,
+        block_for: f64,
+        cost: f64,
+        now: f64,
+    ) -> bool {
+        let whole = |number: f64| number as i64 as u64;
+        let verdict = (|| {
+            let rule = Rule::new(
+                Algorithm::numbered(algorithm)?,
+                [whole(limit), whole(window), whole(burst), whole(block_for)],
+            )
+            .ok()?;
+            let limit = Limit::new(self.mailbox.key.get(..key)?, rule, whole(cost)).ok()?;
+            self.engine.take_limit(&limit, now as Millis).ok()
+        })();
+        let Some(Verdict { remaining, reset, retry, delay, .. }) = verdict else { return false };
+        let number = |whole: u64| whole as i64 as f64;
+        self.mailbox.verdict =
+            [number(remaining), number(reset), number(retry), number(delay), self.engine.keyspace().now() as f64];
+        self.post();
+        true
+    }
+
     /// Replaces the session id in `from..to` of the input by its handle, and returns the handle's end.
     pub fn digest(&mut self, from: usize, to: usize) -> usize {
         let handle = session::handle_of(&self.input[from..to]);
@@ -129,10 +165,9 @@ impl Core {
         serde_wasm_bindgen::to_value(&self.engine.stats()).unwrap_or_default()
     }
 
+    #[inline]
     fn post(&mut self) {
-        self.mailbox = Mailbox {
-            deadline: self.engine.poll_deadline().map_or(f64::INFINITY, |deadline| deadline as f64),
-            reply: self.reply.as_bytes().as_ptr().addr() as f64,
-        };
+        self.mailbox.deadline = self.engine.poll_deadline().map_or(f64::INFINITY, |deadline| deadline as f64);
+        self.mailbox.reply = self.reply.as_bytes().as_ptr().addr() as f64;
     }
 }

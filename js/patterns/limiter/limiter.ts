@@ -2,10 +2,11 @@
 import { type Channel, channelOf, readFlag, readValue, type Store } from "../../client/store.ts";
 import { DEL, LIMIT_BLOCK, LIMIT_PEEK, LIMIT_REFUND, LIMIT_TAKE } from "../../generated/commands.ts";
 import { invalid } from "../../runtime/error.ts";
+import type { Instance } from "../../runtime/instance.ts";
 import { type Duration, duration, known, text, wholeNumber } from "../../runtime/options.ts";
 import { sleep } from "../../runtime/timers.ts";
 import { Line } from "./line.ts";
-import { type Claim, type LimitResult, readResult, redeem } from "./result.ts";
+import { type Claim, type LimitResult, readResult, redeem, resultFrom } from "./result.ts";
 import { type LimiterOptions, type Rule, rulesOf } from "./rule.ts";
 
 export interface WaitOptions {
@@ -34,17 +35,23 @@ function send(command: number, claim: Claim, patient: boolean): LimitResult | Pr
 export class RateLimiter {
   readonly #channel: Channel;
   readonly #rules: readonly Rule[];
+  /** Set if `limit` can take the short way. */
+  readonly #instance: Instance | undefined;
   readonly #lines = new Map<string, Line>();
 
   /** @internal */
   constructor(store: Store, options: LimiterOptions) {
     this.#channel = channelOf("rateLimiter", store);
     this.#rules = rulesOf(options);
+    this.#instance = this.#rules.length === 1 ? this.#channel.instance : undefined;
   }
 
   /** Takes `cost` (default 1) from the key's quota if it is there. A denied call takes nothing. */
   async limit(key: string, options?: { cost?: number }): Promise<LimitResult> {
-    return send(LIMIT_TAKE, this.claim(key, costOf("limit", options), undefined), false);
+    const claim = this.claim(key, costOf("limit", options), undefined);
+    const rule = this.#rules[0] as Rule;
+    const mailbox = this.#instance?.limit(rule, key, claim.cost);
+    return mailbox === undefined ? send(LIMIT_TAKE, claim, false) : resultFrom(mailbox, rule.limit, claim);
   }
 
   /** Says whether `limit` would allow the call, and takes nothing. */

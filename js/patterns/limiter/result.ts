@@ -59,6 +59,28 @@ export function redeem(result: unknown): Claim | undefined | null {
   return typeof result === "object" && result !== null ? Receipt.redeem(result) : null;
 }
 
+/** @internal As `readResult`, from the mailbox that `Instance.limit` gives. */
+export function resultFrom(mailbox: Float64Array, limit: number, claim: Claim): LimitResult {
+  const allowed = mailbox[4] === 0;
+  const result: LimitResult = {
+    allowed,
+    limit,
+    remaining: small(mailbox[2] as number),
+    resetMs: small(mailbox[3] as number),
+    retryAfterMs: small(mailbox[4] as number),
+    delayMs: small(mailbox[5] as number),
+  };
+  claim.takenAt = mailbox[6] as number;
+  claim.resets = result.resetMs;
+  new Receipt(result, allowed ? claim : undefined);
+  return result;
+}
+
+/** The same number, but marked as an integer where it is a small one, so that it needs no allocation. */
+function small(number: number): number {
+  return number < 0x40000000 ? number | 0 : number;
+}
+
 /** @internal Reads the reply of LIMIT.TAKE, or with no claim that of LIMIT.PEEK. */
 export function readResult(reader: Reader, claim: Claim | undefined): LimitResult {
   const several = reader.array() - 7;

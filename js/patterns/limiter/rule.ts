@@ -1,11 +1,13 @@
 // A limiter's options, checked and encoded once.
 import { MAX_LIMITS, MAX_LOG_LIMIT, MAX_QUOTA_AREA } from "../../generated/commands.ts";
 import { invalid } from "../../runtime/error.ts";
+import type { PlainRule } from "../../runtime/instance.ts";
 import { type Duration, duration, known, oneOf, wholeNumber } from "../../runtime/options.ts";
 import { prepare, utf8, type Writer } from "../../runtime/writer.ts";
 import { keyPrefix } from "../names.ts";
 
-const ALGORITHMS = ["fixed-window", "sliding-log", "sliding-window", "token-bucket", "leaky-bucket"] as const;
+/** In the order of the engine's numbers. */
+const ALGORITHMS = ["fixed-window", "sliding-window", "sliding-log", "token-bucket", "leaky-bucket"] as const;
 const RULE_OPTIONS = ["algorithm", "limit", "window", "burst", "blockFor"] as const;
 /** The user's key stands in braces, so that all its limits would share a Redis Cluster slot. */
 const CLOSING = /* @__PURE__ */ Uint8Array.of(125);
@@ -36,8 +38,14 @@ export type LimiterOptions = {
 );
 
 /** @internal */
-export class Rule {
-  readonly #opening: Uint8Array;
+export class Rule implements PlainRule {
+  readonly opening: Uint8Array;
+  readonly closing: number = CLOSING[0] as number;
+  readonly algorithm: number;
+  readonly limit: number;
+  readonly window: number;
+  readonly burst: number;
+  readonly blockFor: number;
   readonly #blocking: Uint8Array;
   readonly #patient: Uint8Array;
 
@@ -50,13 +58,18 @@ export class Rule {
       throw invalid(`burst is for token-bucket and leaky-bucket, not ${algorithm}`);
     }
     const burst = wholeNumber("burst", options.burst ?? limit, algorithm === "leaky-bucket" ? 0 : 1, most);
-    this.#opening = utf8(`${prefix}{`);
-    this.#blocking = prepare(algorithm, limit, window, burst, duration("blockFor", options.blockFor ?? 0, 0));
+    this.opening = utf8(`${prefix}{`);
+    this.algorithm = ALGORITHMS.indexOf(algorithm);
+    this.limit = limit;
+    this.window = window;
+    this.burst = burst;
+    this.blockFor = duration("blockFor", options.blockFor ?? 0, 0);
+    this.#blocking = prepare(algorithm, limit, window, burst, this.blockFor);
     this.#patient = prepare(algorithm, limit, window, burst, 0);
   }
 
   writeKey(writer: Writer, key: string): Writer {
-    return writer.joined(this.#opening, key, CLOSING);
+    return writer.joined(this.opening, key, CLOSING);
   }
 
   /** A caller that waits its turn does not earn a block. */

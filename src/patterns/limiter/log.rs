@@ -1,78 +1,95 @@
-//! The calls of a sliding log, oldest first: for each, the time since the one before and its cost, as varints.
-
-use std::borrow::Cow;
+//! The calls of a sliding log, oldest first.
+//!
+//! The first is held apart. Each later one is two varints: the time since the one before, and its cost. The
+//! stored bytes are only borrowed, so taking a call copies none of them.
 
 use crate::base::varint;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
+pub struct Call {
+    pub time: u64,
+    pub cost: u64,
+}
+
+#[derive(Clone, Copy, Default)]
 pub struct Log<'a> {
-    /// The time that the first call counts from.
-    pub base: u64,
-    /// The time of the last call.
+    /// Its cost is zero if the log is empty.
+    pub first: Call,
+    pub later: &'a [u8],
+    /// The time of the last call in `first` and `later`.
     pub last: u64,
-    pub calls: Cow<'a, [u8]>,
+    /// The bytes that [`trim`](Self::trim) took off the front of `later`.
+    pub trimmed: usize,
+    /// A call that is still to be stored behind `later`, unless its cost is zero.
+    pub added: Call,
 }
 
 impl Log<'_> {
-    /// Each call's time and cost, and the number of bytes behind it.
-    fn iter(&self) -> impl Iterator<Item = (u64, u64, usize)> {
-        let (mut rest, mut time) = (&self.calls[..], self.base);
-        core::iter::from_fn(move || {
-            time = time.saturating_add(varint::take(&mut rest)?).min(self.last);
-            Some((time, varint::take(&mut rest)?, rest.len()))
-        })
+    pub fn is_empty(&self) -> bool {
+        self.first.cost == 0
+    }
+
+    pub fn newest(&self) -> u64 {
+        self.last.max(self.added.time)
     }
 
     /// Forgets the calls that are `window` old at `now`, and returns their cost.
+    #[inline]
     pub fn trim(&mut self, now: u64, window: u64) -> u64 {
-        let (mut freed, mut base, mut kept) = (0u64, self.base, self.calls.len());
-        for (time, cost, behind) in self.iter().take_while(|&(time, ..)| time + window <= now) {
-            (freed, base, kept) = (freed.saturating_add(cost), time, behind);
+        let mut freed = 0u64;
+        while !self.is_empty() && self.first.time + window <= now {
+            freed = freed.saturating_add(self.pop().cost);
         }
-        let dropped = self.calls.len() - kept;
-        match &mut self.calls {
-            Cow::Borrowed(calls) => *calls = &calls[dropped..],
-            Cow::Owned(calls) => drop(calls.drain(..dropped)),
-        }
-        self.base = base;
         freed
     }
 
     /// The time of the call with which the oldest calls add up to `cost`.
-    pub fn time_that_frees(&self, cost: u64) -> u64 {
-        let mut left = cost;
-        let enough = self.iter().find(|&(_, cost, _)| {
-            left = left.saturating_sub(cost);
-            left == 0
-        });
-        enough.map_or(self.last, |(time, ..)| time)
+    pub fn time_that_frees(mut self, mut cost: u64) -> u64 {
+        while !self.is_empty() && cost > self.first.cost {
+            cost -= self.pop().cost;
+        }
+        self.first.time
     }
 
-    pub fn push(&mut self, time: u64, cost: u64) {
-        if self.calls.is_empty() {
-            (self.base, self.last) = (time, time);
+    /// At most once between loading and storing, unless the log is empty.
+    #[inline]
+    pub fn push(&mut self, call: Call) {
+        if self.is_empty() {
+            (self.first, self.last) = (call, call.time);
+        } else {
+            self.added = call;
         }
-        if let Cow::Borrowed(calls) = self.calls {
-            let mut owned = Vec::with_capacity(calls.len() + 2 * varint::MAX_LEN);
-            owned.extend_from_slice(calls);
-            self.calls = Cow::Owned(owned);
-        }
-        varint::push(self.calls.to_mut(), time - self.last);
-        varint::push(self.calls.to_mut(), cost);
-        self.last = time;
     }
 
-    /// Takes up to `cost` off the calls made at `at`, and returns how much that was.
-    pub fn cancel(&mut self, at: u64, cost: u64) -> u64 {
+    /// The log less up to `cost` of the calls made `at`, built in `later`; and how much that took off.
+    pub fn without(mut self, at: u64, cost: u64, later: &mut Vec<u8>) -> (Log<'_>, u64) {
         let (mut kept, mut left) = (Log::default(), cost);
-        for (time, cost, _) in self.iter() {
-            let cancelled = if time == at { cost.min(left) } else { 0 };
-            left -= cancelled;
-            if cost > cancelled {
-                kept.push(time, cost - cancelled);
+        while !self.is_empty() {
+            let mut call = self.pop();
+            let cancelled = if call.time == at { call.cost.min(left) } else { 0 };
+            (call.cost, left) = (call.cost - cancelled, left - cancelled);
+            if kept.is_empty() {
+                kept.push(call);
+            } else if call.cost > 0 {
+                varint::push(later, call.time - kept.last);
+                varint::push(later, call.cost);
+                kept.last = call.time;
             }
         }
-        *self = kept;
-        cost - left
+        (Log { later, ..kept }, cost - left)
+    }
+
+    fn pop(&mut self) -> Call {
+        let before = self.later.len();
+        let mut take = || varint::take(&mut self.later).unwrap_or(0);
+        let next = Call { time: self.first.time.saturating_add(take()).min(self.last), cost: take() };
+        if next.cost == 0 {
+            self.later = &[];
+        }
+        self.trimmed += before - self.later.len();
+        core::mem::replace(
+            &mut self.first,
+            Call { time: if next.cost == 0 { self.last } else { next.time }, ..next },
+        )
     }
 }

@@ -3,11 +3,12 @@
 //! Fractions of a call are kept multiplied by the window. A bucket's level then falls by exactly `limit` each
 //! millisecond, and the last window of a sliding window weighs its count times its overlap.
 
-use super::log::Log;
+use super::log::{Call, Log};
 use super::rule::Algorithm::{FixedWindow, LeakyBucket, SlidingLog, SlidingWindow, TokenBucket};
 use super::rule::Rule;
 
 /// What one key has used of a rule at one instant.
+#[derive(Clone, Copy)]
 pub struct Meter<'a> {
     pub rule: Rule,
     pub now: u64,
@@ -18,13 +19,14 @@ pub struct Meter<'a> {
     pub log: Log<'a>,
 }
 
-impl Meter<'_> {
+impl<'a> Meter<'a> {
+    #[inline]
     pub fn unused(rule: Rule, now: u64) -> Self {
         Self { rule, now, used: 0, previous: 0, log: Log::default() }
     }
 
     /// Lets time pass.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, now: u64) {
         let Rule { algorithm, limit, window, .. } = self.rule;
         let elapsed = now.saturating_sub(self.now);
@@ -38,7 +40,7 @@ impl Meter<'_> {
             }
             SlidingLog => {
                 let freed = self.log.trim(now, window);
-                self.used = if self.log.calls.is_empty() { 0 } else { self.used.saturating_sub(freed) };
+                self.used = if self.log.is_empty() { 0 } else { self.used.saturating_sub(freed) };
             }
             TokenBucket | LeakyBucket if elapsed > self.used / limit => self.used = 0,
             TokenBucket | LeakyBucket => self.used -= elapsed * limit,
@@ -65,7 +67,7 @@ impl Meter<'_> {
 
     /// The time until `cost` fits, which is at most the capacity.
     #[inline]
-    pub fn wait_for(&self, cost: u64) -> u64 {
+    pub fn wait_for(self, cost: u64) -> u64 {
         if cost <= self.remaining() {
             return 0;
         }
@@ -91,7 +93,7 @@ impl Meter<'_> {
             SlidingWindow if self.used > 0 => self.window_left() + window,
             _ if self.used == 0 && self.previous == 0 => 0,
             FixedWindow | SlidingWindow => self.window_left(),
-            SlidingLog => self.log.last + window - self.now,
+            SlidingLog => self.log.newest() + window - self.now,
             TokenBucket | LeakyBucket => self.used.div_ceil(limit),
         }
     }
@@ -109,13 +111,13 @@ impl Meter<'_> {
             _ => self.used += cost,
         }
         if self.rule.algorithm == SlidingLog && cost > 0 {
-            self.log.push(self.now, cost);
+            self.log.push(Call { time: self.now, cost });
         }
     }
 
     /// Gives back what still counts of a charge made `at`, after which the meter would have reset by
-    /// `reset_at`. True if that was anything.
-    pub fn refund(&mut self, cost: u64, at: u64, reset_at: u64) -> bool {
+    /// `reset_at`. True if that was anything. A log is rebuilt in `spare`.
+    pub fn refund(&mut self, cost: u64, at: u64, reset_at: u64, spare: &'a mut Vec<u8>) -> bool {
         let Rule { algorithm, limit, window, .. } = self.rule;
         let before = (self.used, self.previous);
         let until_reset = self.until_reset();
@@ -126,7 +128,11 @@ impl Meter<'_> {
                 0
             }
             FixedWindow | SlidingWindow => 0,
-            SlidingLog => self.log.cancel(at, cost),
+            SlidingLog => {
+                let cancelled;
+                (self.log, cancelled) = self.log.without(at, cost, spare);
+                if self.log.is_empty() { self.used } else { cancelled }
+            }
             // Later calls have been told their turns, so only the last place in the queue can be given again.
             LeakyBucket if self.now + until_reset > reset_at => 0,
             // What has been refilled since is not given twice.

@@ -1,5 +1,6 @@
 //! The rate limiter's commands. Each names its keys and carries their rules.
 
+mod judge;
 mod log;
 mod meter;
 mod rule;
@@ -7,12 +8,13 @@ mod state;
 
 use core::cmp::Reverse;
 
-use self::rule::Rule;
-use self::state::{State, Stored};
+pub use self::judge::{Limit, Verdict};
+pub use self::rule::{Algorithm, Rule};
+use self::state::State;
 use crate::base::limits::{MAX_LIMITS, MAX_SPAN};
-use crate::base::{Error, Result, check};
+use crate::base::{Error, Millis, Result, check};
 use crate::commands::Command;
-use crate::keyspace::{Keyspace, Slot, estimate};
+use crate::keyspace::{Keyspace, estimate};
 use crate::protocol::{Args, Reply};
 
 const LIMITS: &str =
@@ -50,75 +52,14 @@ pub const COMMANDS: &[Command] = &[
     ),
 ];
 
-struct Limit<'a> {
-    key: &'a [u8],
-    rule: Rule,
-    cost: u64,
-}
-
-impl<'a> Limit<'a> {
-    #[inline]
-    fn parse(args: &mut Args<'a>) -> Result<Self> {
-        let (key, rule) = (args.bytes()?, Rule::parse(args)?);
-        let cost = args.integer_in(0..=i64::MAX, "ERR cost must be a whole number")? as u64;
-        check(cost <= rule.capacity, "COST the cost is more than this limiter ever allows at once")?;
-        Ok(Self { key, rule, cost })
-    }
-}
-
-/// Times are in milliseconds from now.
-#[derive(Clone, Copy)]
-struct Verdict {
-    limit: u64,
-    remaining: u64,
-    reset: u64,
-    /// Zero if the call is allowed.
-    retry: u64,
-    delay: u64,
-}
-
-/// Judges a call against one limit. With `take`, an allowed call is charged and a denied one may start a block.
-fn judge(db: &mut Keyspace, limit: &Limit, take: bool) -> Result<Verdict> {
-    let mut slot = db.slot(limit.key);
-    let mut state = State::load(slot.text()?, limit.rule, slot.now())?;
-    let (wait, was_blocked) = (state.meter.wait_for(limit.cost), state.blocked_for() > 0);
-    let allowed = wait == 0 && !was_blocked;
-    let delay = if allowed { state.meter.delay() } else { 0 };
-    let charges = take && allowed && limit.cost > 0;
-    let blocks = take && !allowed && !was_blocked && limit.rule.block_for > 0;
-    if charges {
-        state.meter.charge(limit.cost);
-    } else if blocks {
-        state.block(limit.rule.block_for);
-    }
-    let blocked = state.blocked_for();
-    let verdict = Verdict {
-        limit: limit.rule.limit,
-        remaining: if blocked > 0 { 0 } else { state.meter.remaining() },
-        reset: state.meter.until_reset().max(blocked),
-        retry: wait.max(blocked),
-        delay,
-    };
-    if charges || blocks {
-        let stored = state.encode();
-        store(&mut slot, &stored)?;
-    }
-    Ok(verdict)
-}
-
-#[inline]
-fn store(slot: &mut Slot, (bytes, deadline): &Stored) -> Result {
-    slot.put_text(bytes, Some(*deadline))
-}
-
 fn decide(db: &mut Keyspace, mut args: Args, out: &mut Reply, take: bool) -> Result {
     if args.len() == WORDS {
-        let verdict = judge(db, &Limit::parse(&mut args)?, take)?;
+        let verdict = Limit::parse(&mut args)?.judge(db, take)?;
         reply(verdict, db, &[], out);
         return Ok(());
     }
     let limits = groups(args, WORDS)?.map(|mut args| Limit::parse(&mut args)).collect::<Result<Vec<_>>>()?;
-    let mut verdicts = limits.iter().map(|limit| judge(db, limit, false)).collect::<Result<Vec<_>>>()?;
+    let mut verdicts = limits.iter().map(|limit| limit.judge(db, false)).collect::<Result<Vec<_>>>()?;
     let allowed = verdicts.iter().all(|verdict| verdict.retry == 0);
     if take {
         if allowed {
@@ -126,7 +67,7 @@ fn decide(db: &mut Keyspace, mut args: Args, out: &mut Reply, take: bool) -> Res
         }
         for (limit, verdict) in limits.iter().zip(&mut verdicts) {
             if allowed || verdict.retry > 0 {
-                *verdict = judge(db, limit, true)?;
+                *verdict = limit.judge(db, true)?;
             }
         }
     }
@@ -152,13 +93,14 @@ fn refund(db: &mut Keyspace, args: Args, out: &mut Reply) -> Result {
         let limit = Limit::parse(&mut args)?;
         let mut time = || args.integer_in(0..=i64::MAX, "ERR a time must be a whole number");
         let (at, reset_at) = (time()? as u64, time()? as u64);
+        let mut log = Vec::new();
         let mut state = load(db, limit.key, limit.rule)?;
-        if state.meter.refund(limit.cost, at, reset_at) {
+        if state.meter.refund(limit.cost, at, reset_at, &mut log) {
             changes.push((limit.key, state.encode()));
         }
     }
     out.flag(!changes.is_empty());
-    changes.iter().try_for_each(|(key, stored)| store(&mut db.slot(key), stored))
+    store(db, &changes)
 }
 
 fn block(db: &mut Keyspace, args: Args, out: &mut Reply) -> Result {
@@ -171,7 +113,14 @@ fn block(db: &mut Keyspace, args: Args, out: &mut Reply) -> Result {
     }
     reserve(db, changes.iter().map(|&(key, _)| key))?;
     out.ok();
-    changes.iter().try_for_each(|(key, stored)| store(&mut db.slot(key), stored))
+    store(db, &changes)
+}
+
+/// A key, its new state and that state's deadline.
+type Change<'a> = (&'a [u8], (Vec<u8>, Millis));
+
+fn store(db: &mut Keyspace, changes: &[Change]) -> Result {
+    changes.iter().try_for_each(|(key, (bytes, deadline))| db.slot(key).put_text(bytes, Some(*deadline)))
 }
 
 fn load<'a>(db: &'a Keyspace, key: &[u8], rule: Rule) -> Result<State<'a>> {

@@ -15,10 +15,13 @@ pub enum Algorithm {
 }
 
 impl Algorithm {
-    pub const ALL: [Self; 5] =
-        [Self::FixedWindow, Self::SlidingWindow, Self::SlidingLog, Self::TokenBucket, Self::LeakyBucket];
-
     #[inline]
+    pub fn numbered(number: usize) -> Option<Self> {
+        [Self::FixedWindow, Self::SlidingWindow, Self::SlidingLog, Self::TokenBucket, Self::LeakyBucket]
+            .get(number)
+            .copied()
+    }
+
     fn named(name: &[u8]) -> Option<Self> {
         match name {
             b"fixed-window" => Some(Self::FixedWindow),
@@ -45,21 +48,28 @@ pub struct Rule {
 
 impl Rule {
     /// Reads `algorithm limit window burst block-for`.
-    #[inline]
-    pub fn parse(args: &mut Args) -> Result<Self> {
+    pub(super) fn parse(args: &mut Args) -> Result<Self> {
         let algorithm = Algorithm::named(args.bytes()?).ok_or(Error::Fixed("ERR unknown algorithm"))?;
-        let limit = args.integer_in(1..=i64::MAX, "ERR limit must be a positive integer")? as u64;
-        let window = args.integer_in(1..=MAX_SPAN, "ERR window must be between 1 ms and a century")? as u64;
-        let burst = args.integer_in(0..=i64::MAX, "ERR burst must be a whole number")? as u64;
-        let block_for = args.integer_in(0..=MAX_SPAN, "ERR a block must be between 0 ms and a century")?;
+        let mut number =
+            || args.integer_in(0..=i64::MAX, "ERR a rule's numbers must be whole numbers").map(|n| n as u64);
+        Self::new(algorithm, [number()?, number()?, number()?, number()?])
+    }
+
+    #[inline]
+    pub fn new(algorithm: Algorithm, [limit, window, burst, block_for]: [u64; 4]) -> Result<Self> {
+        check(limit > 0 && window > 0, "ERR limit and window must be positive")?;
+        check(window.max(block_for) <= MAX_SPAN as u64, "ERR a window or block may last at most a century")?;
+        // Small numbers are spared the division.
+        let most = limit.max(burst);
         check(
-            limit.max(burst) <= MAX_QUOTA_AREA / window,
+            (most | window) < 1 << 30 || most <= MAX_QUOTA_AREA / window,
             "ERR limit or burst is too large for this window",
         )?;
         check(
             algorithm != Algorithm::SlidingLog || limit <= MAX_LOG_LIMIT,
             "ERR limit is too large for a sliding log",
         )?;
+        let block_for = block_for as Millis;
         let capacity = match algorithm {
             Algorithm::TokenBucket => burst,
             // The call that goes at once is not in the queue.

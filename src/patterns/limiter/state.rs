@@ -1,47 +1,66 @@
 //! One key's state, stored as a short string that expires once nothing in it counts.
 //!
 //! ```text
-//! | 0xB0 + algorithm | window | time | blocked until | used | previous |              varints
-//! | 0xB2             | window | time | blocked until | used | age of base | age of last call | log |
+//! | later calls of a log | six numbers | time: 6 bytes | the numbers' lengths: 4 bits each | 0xB0 + algorithm |
 //! ```
+//!
+//! The numbers are the window, the end of a block, what is used, and the last window's count; or for a log,
+//! in place of that count, the first call's cost and the ages of the first and last call. Each is
+//! little-endian without its high zero bytes. They stand last, so a log grows by rewriting only its end.
 //!
 //! The state names its algorithm and window. After a deploy changes either, what was used counts as one
 //! charge at the stored time under the new rule. Flipping between two rules therefore hands out no free quota,
 //! and no client waits longer than the new rule could make it.
 
-use smallvec::SmallVec;
-
-use super::log::Log;
+use super::log::{Call, Log};
 use super::meter::Meter;
 use super::rule::{Algorithm, Rule};
 use crate::base::limits::{MAX_CLOCK, MAX_QUOTA_AREA, MAX_SPAN};
 use crate::base::{Error, Millis, Result, varint};
 
 const TAG: u8 = 0xb0;
-const MAX_HEADER: usize = 1 + 6 * varint::MAX_LEN;
+const FOOTER: usize = 10;
 
 pub struct State<'a> {
     pub meter: Meter<'a>,
     pub blocked_until: u64,
 }
 
-/// A state's bytes, and when they stop mattering.
-pub type Stored = (SmallVec<[u8; 64]>, Millis);
+/// All of a state's bytes but the log's that are stored already.
+pub struct Ending {
+    bytes: [u8; 96],
+    len: usize,
+    /// When the state stops mattering.
+    pub deadline: Millis,
+}
+
+impl Ending {
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    /// Returns the number's length.
+    #[inline(always)]
+    fn push(&mut self, number: u64) -> u32 {
+        let len = 8 - number.leading_zeros() / 8;
+        self.bytes[self.len..self.len + 8].copy_from_slice(&number.to_le_bytes());
+        self.len += len as usize;
+        len
+    }
+}
 
 impl<'a> State<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn load(stored: Option<&'a [u8]>, rule: Rule, now: Millis) -> Result<Self> {
         let Some(stored) = stored else {
             return Ok(Self { meter: Meter::unused(rule, now as u64), blocked_until: 0 });
         };
-        let mut state = Self::decode(stored, rule).ok_or(Error::WrongType)?;
-        let old = &state.meter;
-        if (old.rule.algorithm, old.rule.window) != (rule.algorithm, rule.window) {
-            let mut meter = Meter::unused(rule, old.now);
-            meter.charge(old.load().min(rule.capacity));
-            state.meter = meter;
-        }
+        let Some(mut state) = Self::decode(stored, rule) else { return Err(Error::WrongType) };
         let meter = &mut state.meter;
+        if meter.rule.algorithm != rule.algorithm || meter.rule.window != rule.window {
+            *meter = Self::converted(*meter, rule).ok_or(Error::WrongType)?;
+        }
         // A lowered limit must not turn what was used into a debt.
         match rule.algorithm {
             Algorithm::SlidingLog => {}
@@ -59,50 +78,83 @@ impl<'a> State<'a> {
         self.blocked_until.saturating_sub(self.meter.now)
     }
 
+    #[inline]
     pub fn block(&mut self, span: Millis) {
         self.blocked_until = self.blocked_until.max(self.meter.now + span as u64);
     }
 
     #[inline]
-    pub fn encode(&self) -> Stored {
-        let Meter { rule, now, used, previous, log } = &self.meter;
-        let mut header = [0; 64];
-        header[0] = TAG + rule.algorithm as u8;
-        let mut len = 1;
-        let mut put = |number: u64| len += varint::write(&mut header[len..MAX_HEADER], number);
-        put(rule.window);
-        put(*now);
-        put(if self.blocked_until > *now { self.blocked_until } else { 0 });
-        put(*used);
-        if rule.algorithm == Algorithm::SlidingLog {
-            put(now - log.base);
-            put(now - log.last);
-        } else {
-            put(*previous);
+    pub fn until_reset(&self) -> u64 {
+        self.meter.until_reset().max(self.blocked_for())
+    }
+
+    #[inline(always)]
+    pub fn ending(&self, until_reset: u64) -> Ending {
+        let Meter { rule, now, used, previous, log } = self.meter;
+        let mut ending = Ending { bytes: [0; 96], len: 0, deadline: (now + until_reset) as Millis };
+        if log.added.cost > 0 {
+            ending.len = varint::write(&mut ending.bytes, log.added.time - log.last);
+            ending.len += varint::write(&mut ending.bytes[ending.len..], log.added.cost);
         }
-        let mut bytes = SmallVec::from_buf_and_len(header, len);
-        if !log.calls.is_empty() {
-            bytes.extend_from_slice(&log.calls);
+        let mut lengths = ending.push(rule.window);
+        lengths |= ending.push(if self.blocked_until > now { self.blocked_until } else { 0 }) << 4;
+        lengths |= ending.push(used) << 8;
+        lengths |= ending.push(previous | log.first.cost) << 12;
+        if !log.is_empty() {
+            lengths |= ending.push(now - log.first.time) << 16;
+            lengths |= ending.push(now - log.newest()) << 20;
         }
-        (bytes, (now + self.meter.until_reset().max(self.blocked_for())) as Millis)
+        let footer = &mut ending.bytes[ending.len..ending.len + FOOTER];
+        footer[..8].copy_from_slice(&now.to_le_bytes());
+        footer[6..].copy_from_slice(&(lengths | u32::from(TAG + rule.algorithm as u8) << 24).to_le_bytes());
+        ending.len += FOOTER;
+        ending
+    }
+
+    /// The whole state and its deadline.
+    pub fn encode(&self) -> (Vec<u8>, Millis) {
+        let ending = self.ending(self.until_reset());
+        ([self.meter.log.later, ending.bytes()].concat(), ending.deadline)
     }
 
     /// Anyone can SET these bytes, so each number is bounded before it is used.
-    #[inline]
-    fn decode(mut bytes: &'a [u8], rule: Rule) -> Option<Self> {
-        let algorithm = *Algorithm::ALL.get(usize::from(bytes.split_off_first()?.wrapping_sub(TAG)))?;
-        let mut take = |max: u64| varint::take(&mut bytes).filter(|&number| number <= max);
-        let window = take(MAX_SPAN as u64).filter(|&window| window > 0)?;
-        let now = take(MAX_CLOCK as u64)?;
-        let blocked_until = take((MAX_CLOCK + MAX_SPAN) as u64)?;
-        let mut meter = Meter::unused(Rule { algorithm, window, ..rule }, now);
-        meter.used = take(2 * MAX_QUOTA_AREA)?;
-        if algorithm == Algorithm::SlidingLog {
-            meter.log = Log { base: now - take(now)?, last: now - take(now)?, calls: bytes.into() };
-        } else {
-            meter.previous =
-                take(u64::MAX).filter(|&count| count == 0 || count <= MAX_QUOTA_AREA / window)?;
+    #[inline(always)]
+    fn decode(bytes: &'a [u8], rule: Rule) -> Option<Self> {
+        let mut at = bytes.len().checked_sub(FOOTER)?;
+        let word = |at: usize| bytes.get(at..)?.first_chunk().map(|word| u64::from_le_bytes(*word));
+        let (now, lengths) = (word(at)? << 16 >> 16, u32::from_le_bytes(*bytes.last_chunk()?));
+        let algorithm = Algorithm::numbered(((lengths >> 24) as u8).wrapping_sub(TAG).into())?;
+        // Backwards, from the last number to the first. The footer leaves room to read eight bytes.
+        let mut take = |index: u32, max: u64| match lengths >> (4 * index) & 15 {
+            0 => Some(0),
+            len @ 1..=8 => {
+                at = at.checked_sub(len as usize)?;
+                Some(word(at)? & u64::MAX >> (64 - 8 * len)).filter(|&number| number <= max)
+            }
+            _ => None,
+        };
+        let (last_age, first_age) =
+            if algorithm == Algorithm::SlidingLog { (take(5, now)?, take(4, now)?) } else { (0, 0) };
+        let (count, used) = (take(3, MAX_QUOTA_AREA)?, take(2, 2 * MAX_QUOTA_AREA)?);
+        let (blocked_until, window) = (take(1, (MAX_CLOCK + MAX_SPAN) as u64)?, take(0, MAX_SPAN as u64)?);
+        let mut meter = Meter { used, ..Meter::unused(Rule { algorithm, window, ..rule }, now) };
+        match algorithm {
+            Algorithm::SlidingWindow => meter.previous = count,
+            Algorithm::SlidingLog if count > 0 => {
+                let first = Call { time: now - first_age, cost: count };
+                meter.log = Log { first, later: &bytes[..at], last: now - last_age, ..Log::default() };
+            }
+            _ => {}
         }
-        Some(Self { meter, blocked_until })
+        (window > 0 && now <= MAX_CLOCK as u64 && first_age >= last_age)
+            .then_some(Self { meter, blocked_until })
+    }
+
+    #[cold]
+    fn converted(old: Meter, rule: Rule) -> Option<Meter<'static>> {
+        let mut meter = Meter::unused(rule, old.now);
+        (old.previous <= MAX_QUOTA_AREA / old.rule.window)
+            .then(|| meter.charge(old.load().min(rule.capacity)))?;
+        Some(meter)
     }
 }

@@ -58,7 +58,11 @@ pub const COMMANDS: &[Command] = &[
 
 pub fn handle_of(id: &[u8]) -> [u8; HANDLE_LEN] {
     let digest = Sha256::digest(id);
-    core::array::from_fn(|at| b"0123456789abcdef"[usize::from(digest[at / 2] >> (4 - at % 2 * 4) & 15)])
+    let mut handle = [0; HANDLE_LEN];
+    for (digits, byte) in handle.as_chunks_mut().0.iter_mut().zip(digest) {
+        *digits = [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]);
+    }
+    handle
 }
 
 /// A session's key.

@@ -7,6 +7,9 @@
 //! Times are varints and the rest are byte strings behind their lengths. Names and values are JSON texts, so
 //! joining them gives the data's JSON without parsing any.
 
+use smallvec::{SmallVec, smallvec};
+
+use crate::base::bytes::append;
 use crate::base::limits::{MAX_CLOCK, MAX_SESSION_BYTES, MAX_SESSION_FIELDS, MAX_SPAN};
 use crate::base::{Error, Millis, Result, check, varint};
 use crate::protocol::Reply;
@@ -58,7 +61,7 @@ impl<'a> Record<'a> {
                 count += 1;
             }
         };
-        let mut applied = [false; MAX_SESSION_FIELDS];
+        let mut applied: SmallVec<[bool; 16]> = smallvec![false; changes.len()];
         for (name, old) in self.fields().take(MAX_SESSION_FIELDS) {
             let change =
                 changes.iter().position(|change| change[0] == name).inspect(|&at| applied[at] = true);
@@ -80,9 +83,9 @@ impl<'a> Record<'a> {
         let mut json = Vec::with_capacity(self.fields.len() + 2);
         json.push(b'{');
         for (name, value) in self.fields() {
-            json.extend_from_slice(name);
+            append(&mut json, name);
             json.push(b':');
-            json.extend_from_slice(value);
+            append(&mut json, value);
             json.push(b',');
         }
         json.pop_if(|last| *last == b',');
