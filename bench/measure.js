@@ -39,7 +39,13 @@ export async function race(count, contenders) {
 /** Races Brink against `peers`, each with a `name` and a `target` ratio, and gives the rows. */
 export async function compare(count, ours, ...peers) {
   const [time, ...theirs] = await race(count, [ours, ...peers]);
-  return peers.map(({ name, target }, at) => ({ unit: "ns", ours: time, peer: name, theirs: theirs[at], target }));
+  return peers.map(({ name, target }, at) => ({
+    unit: "ns",
+    ours: time,
+    peer: name,
+    theirs: theirs[at],
+    target,
+  }));
 }
 
 /** The JavaScript heap and buffers that `build` leaves behind, plus the wasm memory if it returns a store. */

@@ -16,7 +16,10 @@ function installPacked() {
   const target = join(folder, "node_modules", "brinkdb");
   mkdirSync(target, { recursive: true });
   const pack = ["pack", "--ignore-scripts", "--silent", "--pack-destination", folder];
-  const tarball = execFileSync("npm", pack, { cwd: here(".."), encoding: "utf8" }).trim().split("\n").at(-1);
+  const tarball = execFileSync("npm", pack, { cwd: here(".."), encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .at(-1);
   execFileSync("tar", ["-xzf", join(folder, tarball), "-C", target, "--strip-components=1"]);
   return folder;
 }

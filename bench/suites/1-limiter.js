@@ -37,7 +37,8 @@ function speed({ open, rateLimiter }, algorithm, count) {
       target: count > 1000 ? 2 : 1,
       key: address,
       async run(keys) {
-        for (const key of keys) if ((await express.increment(key)).totalHits > LIMIT) throw new Error("denied");
+        for (const key of keys)
+          if ((await express.increment(key)).totalHits > LIMIT) throw new Error("denied");
       },
     },
   );
@@ -59,7 +60,14 @@ async function memory({ open, rateLimiter }) {
       const limiter = rateLimiter(db, { name: "api", algorithm, limit: LIMIT, window: HOUR });
       return fill(db, (key) => limiter.limit(key));
     });
-    rows.push({ detail: algorithm, unit: "B", ours: bytes / count, peer: "express-rate-limit", theirs, bound: 100 });
+    rows.push({
+      detail: algorithm,
+      unit: "B",
+      ours: bytes / count,
+      peer: "express-rate-limit",
+      theirs,
+      bound: 100,
+    });
   }
   return rows;
 }
@@ -67,7 +75,8 @@ async function memory({ open, rateLimiter }) {
 export const cases = {};
 for (const count of [100_000, 1000]) {
   for (const algorithm of ALGORITHMS) {
-    cases[`limit, ${algorithm}, ${count.toLocaleString("en-US")} keys`] = (brink) => speed(brink, algorithm, count);
+    cases[`limit, ${algorithm}, ${count.toLocaleString("en-US")} keys`] = (brink) =>
+      speed(brink, algorithm, count);
   }
 }
 cases["bytes a limited client"] = memory;

@@ -38,7 +38,8 @@ function plainTracker() {
   return async ({ path, visitor, referrer }) => {
     const hour = Math.floor(Date.now() / 3_600_000);
     const [day, hash] = [Math.floor(hour / 24), HyperLogLog.hash(visitor)];
-    for (const key of [`d${day}`, `h${hour}`, `d${day}${path}`, `h${hour}${path}`, `r${day}${referrer}`]) bump(key, hash);
+    for (const key of [`d${day}`, `h${hour}`, `d${day}${path}`, `h${hour}${path}`, `r${day}${referrer}`])
+      bump(key, hash);
   };
 }
 

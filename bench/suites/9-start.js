@@ -10,7 +10,10 @@ const RUNS = 15;
 
 function time(cwd, code) {
   const script = `const start = performance.now(); ${code}; console.log(performance.now() - start); process.exit();`;
-  const output = execFileSync(process.execPath, ["--input-type=module", "-e", script], { cwd, encoding: "utf8" });
+  const output = execFileSync(process.execPath, ["--input-type=module", "-e", script], {
+    cwd,
+    encoding: "utf8",
+  });
   return Number(output.trim().split("\n").at(-1));
 }
 

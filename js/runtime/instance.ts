@@ -114,16 +114,17 @@ export class Instance implements Backing, Upkeep {
     const bytes = this.#key;
     const start = rule.opening.length;
     const end = start + key.length;
-    if (wasm === undefined || !this.#seeded || end >= MAILBOX_KEY) return undefined;
+    if (wasm === undefined || !this.#seeded || end >= MAILBOX_KEY || cost > 0x7fffffff) return undefined;
     if (this.#keyRule !== rule) {
       bytes.set(rule.opening);
+      wasm.core.setRule(rule.algorithm, rule.limit, rule.window, rule.burst, rule.blockFor);
       this.#keyRule = rule;
     }
     if (!copyAscii(key, bytes, start)) return undefined;
     bytes[end] = rule.closing;
     let done: boolean;
     try {
-      done = wasm.core.limit(end + 1, rule.algorithm, rule.limit, rule.window, rule.burst, rule.blockFor, cost, now);
+      done = wasm.core.limit(end + 1, cost, now);
     } catch (error) {
       throw this.#crash(error);
     }

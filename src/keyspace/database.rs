@@ -69,20 +69,11 @@ impl Database {
         core::mem::replace(self.entries.at_mut(place), entry)
     }
 
-    /// For changes to the value. The caller reports a change of size to [`account`](Self::account).
-    #[inline]
-    pub(super) fn at_mut(&mut self, place: Place) -> &mut Entry {
-        self.entries.at_mut(place)
-    }
-
-    /// Changes the deadline of an entry that has one.
-    #[inline]
-    pub(super) fn move_deadline(&mut self, place: Place, deadline: Millis) {
+    /// Moves an entry's deadline to an earlier time.
+    pub(super) fn hasten(&mut self, place: Place, deadline: Millis) {
         let entry = self.entries.at_mut(place);
-        let sooner = Some(deadline) < entry.deadline();
         entry.move_deadline(deadline);
-        if sooner
-            && let Some(position) = entry.position()
+        if let Some(position) = entry.position()
             && let Some((due, link)) = self.deadlines.get(position)
             && deadline < due
         {

@@ -57,9 +57,8 @@ impl<'a, T: Collection> Edit<'a, T> {
     /// The collection, for the methods below. Each sets `changed` if it changes anything.
     #[inline]
     fn parts(&mut self) -> (&mut T, &Tuning) {
-        let space = &mut *self.slot.space;
-        let entry = space.databases[space.selected].at_mut(self.slot.place.expect("an open edit"));
-        (entry.value_mut().and_then(T::of_mut).expect("the type that was checked"), &space.tuning)
+        let (entry, tuning) = self.slot.parts().expect("an open edit");
+        (entry.value_mut().and_then(T::of_mut).expect("the type that was checked"), tuning)
     }
 
     fn settle(&mut self) {

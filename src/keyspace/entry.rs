@@ -10,6 +10,7 @@
 //! deadline takes 47 bytes, where safe Rust's fat pointers and padding would take over 80.
 
 use core::alloc::Layout;
+use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 use std::alloc::{alloc, dealloc, handle_alloc_error};
 
@@ -213,6 +214,15 @@ impl Entry {
         }
     }
 
+    /// A second handle on the entry, which spares a slot from finding it again at each step.
+    ///
+    /// # Safety
+    /// The entry outlives every use of the alias, and is not borrowed otherwise during one.
+    #[inline]
+    pub(super) unsafe fn alias(&self) -> ManuallyDrop<Self> {
+        ManuallyDrop::new(Self(self.0))
+    }
+
     const fn is_inline(key_len: usize, len: usize) -> bool {
         key_len <= MAX_INLINE && len <= MAX_INLINE
     }
@@ -289,7 +299,7 @@ pub(super) struct Link(NonNull<u8>);
 impl Link {
     /// Finds the entry in the table that owns it.
     pub(super) fn place(self, owner: &Table<Entry>, hash_of: impl Fn(&Entry) -> u64) -> Place {
-        let alias = core::mem::ManuallyDrop::new(Entry(self.0));
+        let alias = ManuallyDrop::new(Entry(self.0));
         owner.locate(hash_of(&alias), |entry| entry.0 == self.0).expect("a linked entry is in the table")
     }
 }

@@ -1,57 +1,73 @@
 //! The write path: a key that has been looked up once, to be read and changed.
 
+use core::mem::ManuallyDrop;
+
 use super::{Content, Database, Entry, Keyspace};
 use crate::base::{Millis, Result};
 use crate::collections::Place;
-use crate::value::Value;
+use crate::value::{Tuning, Value};
 
 pub struct Slot<'a> {
     pub(super) space: &'a mut Keyspace,
     pub(super) key: &'a [u8],
     hash: u64,
     /// `None` while the key does not exist.
-    pub(super) place: Option<Place>,
+    found: Option<Found>,
+}
+
+/// The key's entry. The slot has the keyspace to itself, and only `attach` and `detach` replace the entry.
+struct Found {
+    place: Place,
+    entry: ManuallyDrop<Entry>,
+}
+
+impl Found {
+    #[inline]
+    fn new(database: &Database, place: Place) -> Self {
+        // SAFETY: see above. The alias is lent out only through the slot.
+        Self { place, entry: unsafe { database.entries().at(place).alias() } }
+    }
 }
 
 impl Keyspace {
     /// Looks a key up for writing, which counts as a use.
     pub fn slot<'a>(&'a mut self, key: &'a [u8]) -> Slot<'a> {
         let hash = self.hash(key);
-        let place = self.locate_live(key, hash);
-        if let Some(place) = place {
-            self.stamp(self.database().entries().at(place));
-        }
-        Slot { space: self, key, hash, place }
+        let found = self.locate_live(key, hash).inspect(|found| self.stamp(&found.entry));
+        Slot { space: self, key, hash, found }
     }
 
     /// Returns the key's hash.
     pub(super) fn reclaim_if_due(&mut self, key: &[u8]) -> u64 {
         let hash = self.hash(key);
-        self.locate_live(key, hash);
+        let entries = self.database().entries();
+        if let Some(place) = entries.locate(hash, |entry| entry.has_key(key) && entry.is_due(self.now)) {
+            self.expire(self.selected, place);
+        }
         hash
     }
 
-    #[inline]
-    fn locate_live(&mut self, key: &[u8], hash: u64) -> Option<Place> {
-        let entries = self.database().entries();
-        let place = entries.locate(hash, |entry| entry.has_key(key))?;
-        if entries.at(place).is_due(self.now) {
-            self.expire(self.selected, place);
+    #[inline(always)]
+    fn locate_live(&mut self, key: &[u8], hash: u64) -> Option<Found> {
+        let database = self.database();
+        let found = Found::new(database, database.entries().locate(hash, |entry| entry.has_key(key))?);
+        if found.entry.is_due(self.now) {
+            self.expire(self.selected, found.place);
             return None;
         }
-        Some(place)
+        Some(found)
     }
 }
 
 impl Slot<'_> {
     #[inline]
     pub fn entry(&self) -> Option<&Entry> {
-        self.place.map(|place| self.space.database().entries().at(place))
+        self.found.as_ref().map(|found| &*found.entry)
     }
 
     #[inline]
     pub fn exists(&self) -> bool {
-        self.place.is_some()
+        self.found.is_some()
     }
 
     #[inline]
@@ -97,16 +113,15 @@ impl Slot<'_> {
     /// store is told to let go.
     #[inline]
     pub fn set_deadline(&mut self, deadline: Option<Millis>) {
-        let Some(place) = self.place else { return };
-        match (self.deadline(), deadline) {
-            (_, Some(deadline)) if deadline <= self.now() => _ = self.remove(),
-            (old, new) if old == new => {}
-            (Some(_), Some(deadline)) => {
-                self.database().move_deadline(place, deadline);
-                self.space.schedule(deadline);
+        let Some(found) = &mut self.found else { return };
+        match (found.entry.deadline(), deadline) {
+            // A renewal is the common case, and the deadline heap need not hear of it.
+            (Some(old), Some(deadline)) if deadline > old => {
+                found.entry.move_deadline(deadline);
                 self.touch();
             }
-            _ => self.rebuild(place, deadline),
+            (old, new) if old == new => {}
+            _ => self.change_deadline(deadline),
         }
     }
 
@@ -149,20 +164,22 @@ impl Slot<'_> {
             space.schedule(deadline);
         }
         let database = &mut space.databases[space.selected];
-        if let Some(place) = self.place {
-            entry.set_access(database.entries().at(place).access());
+        if let Some(Found { place, entry: old }) = self.found.take() {
+            entry.set_access(old.access());
             let old = database.replace(place, entry);
+            self.found = Some(Found::new(database, place));
             space.discard(old);
         } else {
             space.usage.stamp_new(&entry, database.entries().len());
-            self.place = Some(database.insert(self.hash, entry, &space.tuning.hasher));
+            let place = database.insert(self.hash, entry, &space.tuning.hasher);
+            self.found = Some(Found::new(database, place));
         }
     }
 
     /// Takes the entry out of the table without calling that a change.
     pub(super) fn detach(&mut self) -> Option<Entry> {
         let space = &mut *self.space;
-        Some(space.databases[space.selected].remove(self.place.take()?, &space.tuning.hasher))
+        Some(space.databases[space.selected].remove(self.found.take()?.place, &space.tuning.hasher))
     }
 
     /// Records that the key changed.
@@ -177,26 +194,42 @@ impl Slot<'_> {
         &mut self.space.databases[self.space.selected]
     }
 
+    /// For changes to the value. A change of size must be booked.
+    #[inline]
+    pub(super) fn parts(&mut self) -> Option<(&mut Entry, &Tuning)> {
+        Some((&mut self.found.as_mut()?.entry, &self.space.tuning))
+    }
+
     /// Changes the entry where it is, and books the change in its size.
     #[inline]
-    pub(super) fn resize_with<R>(&mut self, place: Place, change: impl FnOnce(&mut Entry) -> R) -> R {
-        let database = self.database();
-        let entry = database.at_mut(place);
+    pub(super) fn resize_with<R>(&mut self, change: impl FnOnce(&mut Entry) -> R) -> Option<R> {
+        let (entry, _) = self.parts()?;
         let before = entry.bytes();
         let result = change(entry);
         let (volatile, after) = (entry.deadline().is_some(), entry.bytes());
-        database.account(volatile, before, after);
-        result
+        self.database().account(volatile, before, after);
+        Some(result)
     }
 
     fn take(&mut self) -> Option<Entry> {
         self.detach().inspect(|_| self.touch())
     }
 
-    /// An entry has room for a deadline only while it has one.
-    fn rebuild(&mut self, place: Place, deadline: Option<Millis>) {
-        let key = self.key;
-        let entry = self.resize_with(place, |old| Entry::new(key, old.take_content(), deadline));
-        self.install(entry);
+    fn change_deadline(&mut self, deadline: Option<Millis>) {
+        let (Some(Found { place, .. }), key) = (self.found.as_ref(), self.key) else { return };
+        match (self.deadline(), deadline, *place) {
+            (_, Some(deadline), _) if deadline <= self.now() => _ = self.remove(),
+            (Some(_), Some(deadline), place) => {
+                self.database().hasten(place, deadline);
+                self.space.schedule(deadline);
+                self.touch();
+            }
+            // An entry has room for a deadline only while it has one.
+            _ => {
+                if let Some(entry) = self.resize_with(|old| Entry::new(key, old.take_content(), deadline)) {
+                    self.install(entry);
+                }
+            }
+        }
     }
 }

@@ -16,9 +16,8 @@ impl Slot<'_> {
 
     /// Replaces whatever the key holds by a string, in place if it fits.
     pub fn put_text(&mut self, text: &[u8], deadline: Option<Millis>) -> Result {
-        if let Some(place) = self.place
-            && self.deadline().is_some() == deadline.is_some()
-            && let Some(inline) = self.database().at_mut(place).resize_inline(text.len())
+        if self.deadline().is_some() == deadline.is_some()
+            && let Some(inline) = self.parts().and_then(|(entry, _)| entry.resize_inline(text.len()))
         {
             bytes::copy(inline, text);
             self.touch();
@@ -40,20 +39,19 @@ impl Slot<'_> {
         let (at, len, old_len) = (at as usize, len as usize, old.len());
         let apply = |text: &mut Vec<u8>| bytes::copy(open_gap(text, at, removed, inserted.len()), inserted);
 
-        if let Some(place) = self.place
-            && (tail == 0 || len == old_len)
-            && let Some(inline) = self.database().at_mut(place).resize_inline(len)
+        if (tail == 0 || len == old_len)
+            && let Some(inline) = self.parts().and_then(|(entry, _)| entry.resize_inline(len))
         {
             bytes::copy(&mut inline[at..at + inserted.len()], inserted);
             self.touch();
             return Ok(len);
         }
-        match (self.place, self.entry().and_then(Entry::value)) {
-            (Some(place), Some(Value::Text(text))) => {
+        match self.entry().and_then(Entry::value) {
+            Some(Value::Text(text)) => {
                 if len > text.capacity() {
                     self.space.reserve_growth((grown_capacity(len) - text.capacity()) as u64)?;
                 }
-                self.resize_with(place, |entry| {
+                self.resize_with(|entry| {
                     if let Some(Value::Text(text)) = entry.value_mut() {
                         apply(text);
                     }

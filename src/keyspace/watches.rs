@@ -39,10 +39,8 @@ impl Watches {
 
     #[inline]
     pub fn touch(&mut self, database: usize, key: &[u8], hash: u64) {
-        if !self.0.is_empty()
-            && let Some(place) = self.locate(database, key, hash)
-        {
-            self.0.at_mut(place).changes += 1;
+        if !self.0.is_empty() {
+            self.count_change(database, key, hash);
         }
     }
 
@@ -51,6 +49,13 @@ impl Watches {
         for watched in self.0.iter_mut() {
             watched.changes +=
                 u64::from(watched.database == database && is_changed(&watched.key, watched.hash));
+        }
+    }
+
+    #[cold]
+    fn count_change(&mut self, database: usize, key: &[u8], hash: u64) {
+        if let Some(place) = self.locate(database, key, hash) {
+            self.0.at_mut(place).changes += 1;
         }
     }
 

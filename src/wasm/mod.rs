@@ -45,6 +45,7 @@ pub struct Core {
     input: Vec<u8>,
     reply: Reply,
     mailbox: Mailbox,
+    rule: Option<Rule>,
 }
 
 #[wasm_bindgen]
@@ -68,6 +69,7 @@ impl Core {
             input: Vec::new(),
             reply: Reply::new(limits::max_reply(max_memory)),
             mailbox: Mailbox { deadline: f64::INFINITY, reply: 0.0, verdict: [0.0; 5], key: [0; 256] },
+            rule: None,
         })
     }
 
@@ -116,30 +118,19 @@ impl Core {
         next
     }
 
-    /// LIMIT.TAKE with its arguments as numbers and its key in the mailbox: spelling and parsing them would
-    /// take twice as long as the rest. False if the command must be sent in full instead.
-    #[expect(clippy::too_many_arguments, reason = "only plain numbers cross the boundary for free")]
-    pub fn limit(
-        &mut self,
-        key: usize,
-        algorithm: usize,
-        limit: f64,
-        window: f64,
-        burst: f64,
-        block_for: f64,
-        cost: f64,
-        now: f64,
-    ) -> bool {
-        let whole = |number: f64| number as i64 as u64;
-        let verdict = (|| {
-            let rule = Rule::new(
-                Algorithm::numbered(algorithm)?,
-                [whole(limit), whole(window), whole(burst), whole(block_for)],
-            )
-            .ok()?;
-            let limit = Limit::new(self.mailbox.key.get(..key)?, rule, whole(cost)).ok()?;
-            self.engine.take_limit(&limit, now as Millis).ok()
-        })();
+    /// Sets the rule for `limit`.
+    #[wasm_bindgen(js_name = setRule)]
+    pub fn set_rule(&mut self, algorithm: usize, limit: f64, window: f64, burst: f64, block_for: f64) {
+        let numbers = [limit, window, burst, block_for].map(|number| number as u64);
+        self.rule = Algorithm::numbered(algorithm).and_then(|algorithm| Rule::new(algorithm, numbers).ok());
+    }
+
+    /// LIMIT.TAKE with its key in the mailbox: spelling and parsing its arguments would take twice as long as
+    /// the rest. False if the command must be sent in full instead.
+    pub fn limit(&mut self, key_len: usize, cost: u32, now: f64) -> bool {
+        let limit =
+            self.rule.and_then(|rule| Limit::new(self.mailbox.key.get(..key_len)?, rule, cost.into()).ok());
+        let verdict = limit.and_then(|limit| self.engine.take_limit(&limit, now as Millis).ok());
         let Some(Verdict { remaining, reset, retry, delay, .. }) = verdict else { return false };
         let number = |whole: u64| whole as i64 as f64;
         self.mailbox.verdict =

@@ -47,11 +47,16 @@ export class RateLimiter {
   }
 
   /** Takes `cost` (default 1) from the key's quota if it is there. A denied call takes nothing. */
-  async limit(key: string, options?: { cost?: number }): Promise<LimitResult> {
-    const claim = this.claim(key, costOf("limit", options), undefined);
-    const rule = this.#rules[0] as Rule;
-    const mailbox = this.#instance?.limit(rule, key, claim.cost);
-    return mailbox === undefined ? send(LIMIT_TAKE, claim, false) : resultFrom(mailbox, rule.limit, claim);
+  limit(key: string, options?: { cost?: number }): Promise<LimitResult> {
+    try {
+      const claim = this.claim(key, costOf("limit", options), undefined);
+      const rule = this.#rules[0] as Rule;
+      const mailbox = this.#instance?.limit(rule, key, claim.cost);
+      if (mailbox !== undefined) return resultFrom(mailbox, rule.limit, claim);
+      return Promise.resolve(send(LIMIT_TAKE, claim, false));
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   /** Says whether `limit` would allow the call, and takes nothing. */

@@ -30,37 +30,46 @@ export interface Claim {
   resets: number | number[];
 }
 
-class Returning {
-  constructor(object: object) {
-    // biome-ignore lint/correctness/noConstructorReturn: this is what puts a subclass's fields on `object`
-    return object;
+/**
+ * Keeps a claim in a private field on a plain object, so that a result prints, compares and serialises as its
+ * six fields alone.
+ */
+const receipts = /* @__PURE__ */ (() => {
+  // Extending null, and never calling `super`, spares making an object.
+  class Returning extends null {
+    constructor(object: object) {
+      // biome-ignore lint/correctness/noConstructorReturn: this is what puts a subclass's fields on `object`
+      return object;
+    }
   }
-}
+  class Receipt extends Returning {
+    #claim: Claim | undefined;
 
-/** A private field on a plain object: the result prints, compares and serialises as its six fields alone. */
-class Receipt extends Returning {
-  #claim: Claim | undefined;
+    constructor(result: LimitResult, claim: Claim | undefined) {
+      super(result);
+      this.#claim = claim;
+    }
 
-  constructor(result: LimitResult, claim: Claim | undefined) {
-    super(result);
-    this.#claim = claim;
+    static redeem(result: object): Claim | undefined | null {
+      if (!(#claim in result)) return null;
+      const claim = result.#claim;
+      result.#claim = undefined;
+      return claim;
+    }
   }
-
-  static redeem(result: object): Claim | undefined | null {
-    if (!(#claim in result)) return null;
-    const claim = result.#claim;
-    result.#claim = undefined;
-    return claim;
-  }
-}
+  return {
+    attach: (result: LimitResult, claim: Claim | undefined): void => void new Receipt(result, claim),
+    redeem: Receipt.redeem,
+  };
+})();
 
 /** @internal The claim that `result` was granted, once. Null if `result` is not a limiter's. */
 export function redeem(result: unknown): Claim | undefined | null {
-  return typeof result === "object" && result !== null ? Receipt.redeem(result) : null;
+  return typeof result === "object" && result !== null ? receipts.redeem(result) : null;
 }
 
 /** @internal As `readResult`, from the mailbox that `Instance.limit` gives. */
-export function resultFrom(mailbox: Float64Array, limit: number, claim: Claim): LimitResult {
+export function resultFrom(mailbox: Float64Array, limit: number, claim: Claim): Promise<LimitResult> {
   const allowed = mailbox[4] === 0;
   const result: LimitResult = {
     allowed,
@@ -72,8 +81,10 @@ export function resultFrom(mailbox: Float64Array, limit: number, claim: Claim): 
   };
   claim.takenAt = mailbox[6] as number;
   claim.resets = result.resetMs;
-  new Receipt(result, allowed ? claim : undefined);
-  return result;
+  // While V8 still knows the object's shape, it need not look for a `then`.
+  const promise = Promise.resolve(result);
+  receipts.attach(result, allowed ? claim : undefined);
+  return promise;
 }
 
 /** The same number, but marked as an integer where it is a small one, so that it needs no allocation. */
@@ -96,6 +107,6 @@ export function readResult(reader: Reader, claim: Claim | undefined): LimitResul
     claim.takenAt = reader.number();
     claim.resets = several === 0 ? result.resetMs : Array.from({ length: several }, () => reader.number());
   }
-  new Receipt(result, result.allowed ? claim : undefined);
+  receipts.attach(result, result.allowed ? claim : undefined);
   return result;
 }

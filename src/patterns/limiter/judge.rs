@@ -36,6 +36,7 @@ impl<'a> Limit<'a> {
     }
 
     /// With `take`, an allowed call is charged and a denied one may start a block.
+    #[inline(never)]
     pub fn judge(&self, db: &mut Keyspace, take: bool) -> Result<Verdict> {
         let Self { key, rule, cost } = *self;
         let mut slot = db.slot(key);

@@ -34,7 +34,7 @@ impl Log<'_> {
     }
 
     /// Forgets the calls that are `window` old at `now`, and returns their cost.
-    #[inline]
+    #[inline(always)]
     pub fn trim(&mut self, now: u64, window: u64) -> u64 {
         let mut freed = 0u64;
         while !self.is_empty() && self.first.time + window <= now {
@@ -44,6 +44,7 @@ impl Log<'_> {
     }
 
     /// The time of the call with which the oldest calls add up to `cost`.
+    #[inline(always)]
     pub fn time_that_frees(mut self, mut cost: u64) -> u64 {
         while !self.is_empty() && cost > self.first.cost {
             cost -= self.pop().cost;
@@ -52,7 +53,7 @@ impl Log<'_> {
     }
 
     /// At most once between loading and storing, unless the log is empty.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, call: Call) {
         if self.is_empty() {
             (self.first, self.last) = (call, call.time);
@@ -79,17 +80,17 @@ impl Log<'_> {
         (Log { later, ..kept }, cost - left)
     }
 
+    #[inline(always)]
     fn pop(&mut self) -> Call {
-        let before = self.later.len();
-        let mut take = || varint::take(&mut self.later).unwrap_or(0);
-        let next = Call { time: self.first.time.saturating_add(take()).min(self.last), cost: take() };
-        if next.cost == 0 {
-            self.later = &[];
-        }
-        self.trimmed += before - self.later.len();
-        core::mem::replace(
-            &mut self.first,
-            Call { time: if next.cost == 0 { self.last } else { next.time }, ..next },
-        )
+        // On a copy, so that the log itself can stay in registers.
+        let mut later = self.later;
+        let (gap, cost) = (varint::take(&mut later).unwrap_or(0), varint::take(&mut later).unwrap_or(0));
+        let (time, later) = match cost {
+            0 => (self.last, &[][..]),
+            _ => (self.first.time.saturating_add(gap).min(self.last), later),
+        };
+        self.trimmed += self.later.len() - later.len();
+        self.later = later;
+        core::mem::replace(&mut self.first, Call { time, cost })
     }
 }

@@ -20,7 +20,7 @@ pub struct Meter<'a> {
 }
 
 impl<'a> Meter<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn unused(rule: Rule, now: u64) -> Self {
         Self { rule, now, used: 0, previous: 0, log: Log::default() }
     }
@@ -49,7 +49,7 @@ impl<'a> Meter<'a> {
     }
 
     /// The calls that count now, rounded up.
-    #[inline]
+    #[inline(always)]
     pub fn load(&self) -> u64 {
         match self.rule.algorithm {
             SlidingWindow if self.previous > 0 => {
@@ -60,14 +60,14 @@ impl<'a> Meter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remaining(&self) -> u64 {
         self.rule.capacity.saturating_sub(self.load())
     }
 
     /// The time until `cost` fits, which is at most the capacity.
-    #[inline]
-    pub fn wait_for(self, cost: u64) -> u64 {
+    #[inline(always)]
+    pub fn wait_for(&self, cost: u64) -> u64 {
         if cost <= self.remaining() {
             return 0;
         }
@@ -86,7 +86,7 @@ impl<'a> Meter<'a> {
     }
 
     /// The time until nothing counts any more.
-    #[inline]
+    #[inline(always)]
     pub fn until_reset(&self) -> u64 {
         let Rule { algorithm, limit, window, .. } = self.rule;
         match algorithm {
@@ -99,12 +99,12 @@ impl<'a> Meter<'a> {
     }
 
     /// The time that a call taken now must wait for its turn.
-    #[inline]
+    #[inline(always)]
     pub fn delay(&self) -> u64 {
         if self.rule.algorithm == LeakyBucket { self.until_reset() } else { 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn charge(&mut self, cost: u64) {
         match self.rule.algorithm {
             TokenBucket | LeakyBucket => self.used += cost * self.rule.window,
@@ -144,7 +144,7 @@ impl<'a> Meter<'a> {
         (self.used, self.previous) != before
     }
 
-    #[inline]
+    #[inline(always)]
     fn window_left(&self) -> u64 {
         self.rule.window - self.now % self.rule.window
     }

@@ -28,14 +28,15 @@ pub struct State<'a> {
 
 /// All of a state's bytes but the log's that are stored already.
 pub struct Ending {
-    bytes: [u8; 96],
+    /// The bounds in `decode` keep it to 62.
+    bytes: [u8; 64],
     len: usize,
     /// When the state stops mattering.
     pub deadline: Millis,
 }
 
 impl Ending {
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes[..self.len]
     }
@@ -59,7 +60,10 @@ impl<'a> State<'a> {
         let Some(mut state) = Self::decode(stored, rule) else { return Err(Error::WrongType) };
         let meter = &mut state.meter;
         if meter.rule.algorithm != rule.algorithm || meter.rule.window != rule.window {
-            *meter = Self::converted(*meter, rule).ok_or(Error::WrongType)?;
+            meter.previous = meter.previous.min(MAX_QUOTA_AREA / meter.rule.window);
+            let load = meter.load().min(rule.capacity);
+            *meter = Meter::unused(rule, meter.now);
+            meter.charge(load);
         }
         // A lowered limit must not turn what was used into a debt.
         match rule.algorithm {
@@ -73,17 +77,17 @@ impl<'a> State<'a> {
         Ok(state)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn blocked_for(&self) -> u64 {
         self.blocked_until.saturating_sub(self.meter.now)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn block(&mut self, span: Millis) {
         self.blocked_until = self.blocked_until.max(self.meter.now + span as u64);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn until_reset(&self) -> u64 {
         self.meter.until_reset().max(self.blocked_for())
     }
@@ -91,7 +95,7 @@ impl<'a> State<'a> {
     #[inline(always)]
     pub fn ending(&self, until_reset: u64) -> Ending {
         let Meter { rule, now, used, previous, log } = self.meter;
-        let mut ending = Ending { bytes: [0; 96], len: 0, deadline: (now + until_reset) as Millis };
+        let mut ending = Ending { bytes: [0; 64], len: 0, deadline: (now + until_reset) as Millis };
         if log.added.cost > 0 {
             ending.len = varint::write(&mut ending.bytes, log.added.time - log.last);
             ending.len += varint::write(&mut ending.bytes[ending.len..], log.added.cost);
@@ -120,41 +124,49 @@ impl<'a> State<'a> {
     /// Anyone can SET these bytes, so each number is bounded before it is used.
     #[inline(always)]
     fn decode(bytes: &'a [u8], rule: Rule) -> Option<Self> {
-        let mut at = bytes.len().checked_sub(FOOTER)?;
-        let word = |at: usize| bytes.get(at..)?.first_chunk().map(|word| u64::from_le_bytes(*word));
-        let (now, lengths) = (word(at)? << 16 >> 16, u32::from_le_bytes(*bytes.last_chunk()?));
-        let algorithm = Algorithm::numbered(((lengths >> 24) as u8).wrapping_sub(TAG).into())?;
-        // Backwards, from the last number to the first. The footer leaves room to read eight bytes.
-        let mut take = |index: u32, max: u64| match lengths >> (4 * index) & 15 {
-            0 => Some(0),
-            len @ 1..=8 => {
-                at = at.checked_sub(len as usize)?;
-                Some(word(at)? & u64::MAX >> (64 - 8 * len)).filter(|&number| number <= max)
-            }
-            _ => None,
-        };
+        let at = bytes.len().checked_sub(FOOTER)?;
+        let mut numbers = Numbers { bytes, at, lengths: u32::from_le_bytes(*bytes.last_chunk()?) };
+        let now = numbers.word()? << 16 >> 16;
+        let algorithm = Algorithm::numbered(((numbers.lengths >> 24) as u8).wrapping_sub(TAG).into())?;
+        let is_log = algorithm == Algorithm::SlidingLog;
         let (last_age, first_age) =
-            if algorithm == Algorithm::SlidingLog { (take(5, now)?, take(4, now)?) } else { (0, 0) };
-        let (count, used) = (take(3, MAX_QUOTA_AREA)?, take(2, 2 * MAX_QUOTA_AREA)?);
-        let (blocked_until, window) = (take(1, (MAX_CLOCK + MAX_SPAN) as u64)?, take(0, MAX_SPAN as u64)?);
+            if is_log { (numbers.take(5, now)?, numbers.take(4, now)?) } else { (0, 0) };
+        let (count, used) = (numbers.take(3, MAX_QUOTA_AREA)?, numbers.take(2, 2 * MAX_QUOTA_AREA)?);
+        let blocked_until = numbers.take(1, (MAX_CLOCK + MAX_SPAN) as u64)?;
+        let window = numbers.take(0, MAX_SPAN as u64)?;
         let mut meter = Meter { used, ..Meter::unused(Rule { algorithm, window, ..rule }, now) };
         match algorithm {
             Algorithm::SlidingWindow => meter.previous = count,
             Algorithm::SlidingLog if count > 0 => {
                 let first = Call { time: now - first_age, cost: count };
-                meter.log = Log { first, later: &bytes[..at], last: now - last_age, ..Log::default() };
+                meter.log =
+                    Log { first, later: &bytes[..numbers.at], last: now - last_age, ..Log::default() };
             }
             _ => {}
         }
         (window > 0 && now <= MAX_CLOCK as u64 && first_age >= last_age)
             .then_some(Self { meter, blocked_until })
     }
+}
 
-    #[cold]
-    fn converted(old: Meter, rule: Rule) -> Option<Meter<'static>> {
-        let mut meter = Meter::unused(rule, old.now);
-        (old.previous <= MAX_QUOTA_AREA / old.rule.window)
-            .then(|| meter.charge(old.load().min(rule.capacity)))?;
-        Some(meter)
+/// Reads a state's numbers, from the last to the first. The footer leaves room to load eight bytes for each.
+struct Numbers<'a> {
+    bytes: &'a [u8],
+    at: usize,
+    lengths: u32,
+}
+
+impl Numbers<'_> {
+    #[inline(always)]
+    fn word(&self) -> Option<u64> {
+        self.bytes.get(self.at..)?.first_chunk().map(|word| u64::from_le_bytes(*word))
+    }
+
+    #[inline(always)]
+    fn take(&mut self, index: u32, max: u64) -> Option<u64> {
+        let len = (self.lengths >> (4 * index) & 15).min(8);
+        self.at = self.at.checked_sub(len as usize)?;
+        let number = if len == 0 { 0 } else { self.word()? & u64::MAX >> (64 - 8 * len) };
+        (number <= max).then_some(number)
     }
 }
