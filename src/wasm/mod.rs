@@ -133,8 +133,13 @@ impl Core {
         let verdict = limit.and_then(|limit| self.engine.take_limit(&limit, now as Millis).ok());
         let Some(Verdict { remaining, reset, retry, delay, .. }) = verdict else { return false };
         let number = |whole: u64| whole as i64 as f64;
-        self.mailbox.verdict =
-            [number(remaining), number(reset), number(retry), number(delay), self.engine.keyspace().now() as f64];
+        self.mailbox.verdict = [
+            number(remaining),
+            number(reset),
+            number(retry),
+            number(delay),
+            self.engine.keyspace().now() as f64,
+        ];
         self.post();
         true
     }
