@@ -138,13 +138,14 @@ test("a view that does not fit changes nothing, and the store never goes over", 
   }
 });
 
-test("a key that was overwritten is an error, and nothing is half counted", async () => {
+test("a row's key that was overwritten is an error to read, and starts afresh at the next view", async () => {
   const { site, db } = setUp();
-  await site.track({ path: "/", visitor: "u1", referrer: "a.example" });
+  const view = { path: "/", visitor: "u1", referrer: "a.example" };
+  await site.track(view);
   db.call("SET", db.call("KEYS", "*:u@a.example")[0], "something else");
-  const before = contents(db);
-  await assert.rejects(site.track({ path: "/", visitor: "u2", referrer: "a.example" }), {
-    code: "WRONGTYPE",
-  });
-  assert.deepEqual(contents(db), before);
+  await assert.rejects(site.top({ ...monday, by: "referrer" }), { code: "WRONGTYPE" });
+  await site.track(view);
+  assert.deepEqual(await site.top({ ...monday, by: "referrer" }), [
+    { name: "a.example", views: 2, visitors: 1 },
+  ]);
 });

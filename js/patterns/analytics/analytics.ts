@@ -61,7 +61,7 @@ export class Analytics {
     const referrer = referrerOf(view.referrer);
     const time = at === undefined ? this.#channel.now() : timeOf(at);
     if (time < this.#hour.start || time >= this.#hour.end) this.#enterHourAt(time);
-    this.#channel.begin(VIEWS_TRACK).raw(this.#hourArguments).text(path).text(visitor).text(referrer);
+    this.#channel.begin(VIEWS_TRACK).raw(this.#hourArguments).text(path).text(referrer).text(visitor);
     return this.#channel.send(readNothing);
   }
 

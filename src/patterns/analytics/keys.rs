@@ -11,8 +11,6 @@
 //!
 //! `<day>` counts from 1970-01-01. `<row>` is nothing for the site, a path, or `@` and a host.
 
-use smallvec::SmallVec;
-
 use super::names;
 use crate::base::{Error, Result};
 use crate::protocol::Args;
@@ -58,36 +56,46 @@ impl Kind {
     }
 }
 
-/// The keys of one row on one day, which differ only in their tag.
-pub struct Row {
-    bytes: SmallVec<[u8; 96]>,
+/// Which of two rows a key belongs to.
+#[derive(Clone, Copy)]
+pub enum Of {
+    Site,
+    /// The one that was last given to [`Keys::name`], and until then the site.
+    Row,
+}
+
+/// The keys of one day, in one buffer: they differ only in their tag and in what follows it.
+pub struct Keys {
+    bytes: Vec<u8>,
     tag_at: usize,
 }
 
-impl Row {
-    /// The row of the whole site.
+impl Keys {
     #[inline]
     pub fn new(site: &[u8], day: i64) -> Self {
-        let mut bytes = SmallVec::from_slice(site);
+        let mut bytes = Vec::with_capacity(128);
+        bytes.extend_from_slice(site);
         bytes.extend_from_slice(itoa::Buffer::new().format(day as i32).as_bytes());
-        bytes.extend_from_slice(b":?");
+        bytes.push(b':');
+        bytes.push(VIEWS);
         Self { tag_at: bytes.len() - 1, bytes }
     }
 
-    /// Another row of the same day. An empty name is the site's.
     #[inline]
-    pub fn named(&self, kind: Kind, name: &[u8]) -> Self {
-        let mut bytes = SmallVec::from_slice(&self.bytes[..=self.tag_at]);
+    pub fn name(&mut self, kind: Kind, name: &[u8]) {
+        self.bytes.truncate(self.tag_at + 1);
         if kind == Kind::Referrer {
-            bytes.push(b'@');
+            self.bytes.push(b'@');
         }
-        bytes.extend_from_slice(name);
-        Self { bytes, tag_at: self.tag_at }
+        self.bytes.extend_from_slice(name);
     }
 
     #[inline]
-    pub fn key(&mut self, tag: u8) -> &[u8] {
+    pub fn get(&mut self, of: Of, tag: u8) -> &[u8] {
         self.bytes[self.tag_at] = tag;
-        &self.bytes
+        match of {
+            Of::Site => &self.bytes[..=self.tag_at],
+            Of::Row => &self.bytes,
+        }
     }
 }

@@ -6,7 +6,9 @@ mod ledger;
 mod names;
 mod query;
 mod record;
+mod room;
 mod track;
+mod view;
 
 use crate::base::{Millis, Result};
 use crate::commands::Command;
@@ -16,10 +18,10 @@ const DAY_MS: Millis = 86_400_000;
 
 pub const COMMANDS: &[Command] = &[
     Command::sized("views.track", 12, track::track).doc(
-        "site day hour keep hours-keep max-paths max-referrers max-memory path visitor referrer",
+        "site day hour keep hours-keep max-paths max-referrers max-memory path referrer visitor",
         "\"OK\"",
         "Counts a page view. The day's keys last `keep` milliseconds from the start of that date in UTC.",
-        "VIEWS.TRACK blog: 20819 9 7862400000 691200000 500 100 0 /pricing u1 example.com",
+        "VIEWS.TRACK blog: 20819 9 7862400000 691200000 500 100 0 /pricing example.com u1",
     ),
     Command::read("views.count", -7, query::count).doc(
         "site PATH|REFERRER first last state name [name ...]",

@@ -2,7 +2,7 @@
 
 use core::ops::RangeInclusive;
 
-use super::keys::{self, Kind, Row, VIEWS, VISITORS};
+use super::keys::{self, Keys, Kind, Of, VIEWS, VISITORS};
 use super::names::{Name, OTHER};
 use super::record::{self, DAMAGED, Header};
 use super::{DAY_MS, parse_day};
@@ -18,7 +18,7 @@ const STEP: usize = COUNTERS_PER_STEP * COUNTER_COST;
 
 /// One row on one day.
 struct Cell<'a> {
-    row: Row,
+    keys: Keys,
     header: Header,
     hours: &'a [u8],
     /// Some of its views may have been counted under [`OTHER`].
@@ -47,17 +47,17 @@ impl<'a> Subject<'a> {
 
     /// `None` if the site has nothing for that day.
     fn on<'db>(&self, db: &'db Keyspace, day: i64) -> Result<Option<Cell<'db>>> {
-        let mut row = Row::new(self.site, day);
-        let Some(record) = db.text(row.key(VIEWS))? else { return Ok(None) };
+        let mut keys = Keys::new(self.site, day);
+        let Some(record) = db.text(keys.get(Of::Site, VIEWS))? else { return Ok(None) };
         let (header, hours) = Header::read(record)?;
         if self.name.is_empty() {
-            return Ok(Some(Cell { row, header, hours, partial: false }));
+            return Ok(Some(Cell { keys, header, hours, partial: false }));
         }
-        let mut row = row.named(self.kind, &self.name);
-        let hours = db.text(row.key(VIEWS))?;
+        keys.name(self.kind, &self.name);
+        let hours = db.text(keys.get(Of::Row, VIEWS))?;
         let refused = header.has(Header::SPILLED) || hours.is_none() && header.has(Header::capped(self.kind));
         let partial = refused && *self.name != *OTHER;
-        Ok(Some(Cell { row, header, hours: hours.unwrap_or_default(), partial }))
+        Ok(Some(Cell { keys, header, hours: hours.unwrap_or_default(), partial }))
     }
 }
 
@@ -127,7 +127,7 @@ pub fn count(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
             let Some(mut cell) = subject.on(db, day)? else { continue };
             total.views = total.views.saturating_add(record::views(cell.hours, None));
             total.partial |= cell.partial;
-            if let Some(counter) = db.text(cell.row.key(VISITORS))? {
+            if let Some(counter) = db.text(cell.keys.get(Of::Row, VISITORS))? {
                 total.visitors.get_or_insert_default().merge(counter)?;
                 work += 1 + counter.len().min(48 * COUNTER_COST) / 48;
             }
@@ -171,7 +171,7 @@ fn reply_cell(db: &Keyspace, cell: Option<&mut Cell>, hour: Option<u8>, out: &mu
         reply_counts(out, 0, 0, false);
         return Ok(());
     };
-    let counter = db.text(cell.row.key(hour.map_or(VISITORS, keys::visitors_in)))?;
+    let counter = db.text(cell.keys.get(Of::Row, hour.map_or(VISITORS, keys::visitors_in)))?;
     reply_counts(out, record::views(cell.hours, hour), counter.map_or(Ok(0), hll::count)?, cell.partial);
     Ok(())
 }
@@ -185,8 +185,8 @@ pub fn rows(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     out.array(2);
     let (rows, mut listed, mut next) = (out.open_array(), 0, None);
     'days: for day in days {
-        let mut row = Row::new(site, day);
-        let list = db.text(row.key(kind.list()))?.unwrap_or_default();
+        let mut keys = Keys::new(site, day);
+        let list = db.text(keys.get(Of::Site, kind.list()))?.unwrap_or_default();
         let mut names = list.get(core::mem::take(&mut offset)..).unwrap_or_default();
         while !names.is_empty() {
             if listed == ROWS_PER_STEP {
@@ -194,8 +194,9 @@ pub fn rows(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
                 break 'days;
             }
             let name = varint::take_bytes(&mut names).ok_or(DAMAGED)?;
+            keys.name(kind, name);
             out.bulk(name);
-            out.integer(record::views(db.text(row.named(kind, name).key(VIEWS))?.unwrap_or_default(), None));
+            out.integer(record::views(db.text(keys.get(Of::Row, VIEWS))?.unwrap_or_default(), None));
             listed += 1;
         }
     }

@@ -4,6 +4,7 @@
 //! site's row has a [`Header`] before those.
 
 use super::keys::Kind;
+use crate::base::limits::NAME_BYTES_PER_ROW;
 use crate::base::{Error, Millis, Result};
 
 const WORD: usize = size_of::<u64>();
@@ -13,7 +14,7 @@ const VIEWS_MASK: u64 = (1 << HOUR_SHIFT) - 1;
 pub const DAMAGED: Error = Error::Fixed("WRONGTYPE a key of this site holds something other than page views");
 
 /// What holds for all the rows of a day. The first view sets the deadlines, so they all go together.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Header {
     pub keep_until: Millis,
     pub hours_until: Millis,
@@ -39,6 +40,20 @@ impl Header {
 
     pub fn has(&self, flag: u64) -> bool {
         self.flags & flag != 0
+    }
+
+    /// Takes one of the day's rows for `name`, if one is left.
+    pub fn admit(&mut self, kind: Kind, name: &[u8], max_rows: u32) -> bool {
+        let name_bytes = self.name_bytes[kind as usize].saturating_add(name.len() as u32);
+        // However low the cap, there is room for a few of the longest names.
+        let fits = self.rows[kind as usize] < max_rows && name_bytes <= max_rows.max(64) * NAME_BYTES_PER_ROW;
+        if fits {
+            self.rows[kind as usize] += 1;
+            self.name_bytes[kind as usize] = name_bytes;
+        } else {
+            self.flags |= Self::capped(kind);
+        }
+        fits
     }
 
     /// Splits the site's record into its header and its hours.
