@@ -14,6 +14,7 @@ fn main() {
             "group": row.group,
             "arity": row.spec.arity,
             "writes": !matches!(row.spec.effect, Effect::None | Effect::Read),
+            "blocking": row.spec.blocking,
             "syntax": doc.syntax,
             "returns": doc.returns,
             "summary": doc.summary,

@@ -20,6 +20,8 @@ pub enum Error {
     /// Nothing has changed yet, and the command needs this many free bytes. The engine makes room and runs
     /// it again; only when it cannot does the caller see the error.
     NeedsRoom(u32),
+    /// Nothing has changed, and the command has nothing to return yet.
+    Blocked(Box<super::Wait>),
     ReplyTooLarge,
     /// A message that only one command has.
     Fixed(&'static str),
@@ -61,6 +63,7 @@ impl Error {
             Self::ReplyTooLarge => {
                 "TOOLARGE the reply is larger than this store allows; ask for less at a time"
             }
+            Self::Blocked(_) => "WOULDBLOCK the command would have to wait, which it cannot do in a pipeline",
             Self::Fixed(text) => text,
             Self::Quoting(text) => return text.to_vec(),
         };

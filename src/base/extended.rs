@@ -57,6 +57,18 @@ impl Extended {
         self.exponent <= *EXPONENTS.end()
     }
 
+    pub fn is_zero(self) -> bool {
+        self.mantissa == 0
+    }
+
+    pub fn to_f64(self) -> f64 {
+        // In two steps, because one power of two cannot span the whole range.
+        let power = |exponent: i32| f64::from_bits(((exponent + 1023) as u64) << 52);
+        let exponent = self.exponent.clamp(-2000, 2000);
+        let size = self.mantissa as f64 * power(exponent / 2) * power(exponent - exponent / 2);
+        if self.negative { -size } else { size }
+    }
+
     /// The sum, unless it is infinite.
     pub fn checked_add(self, other: Self) -> Option<Self> {
         if !self.is_finite() || !other.is_finite() {

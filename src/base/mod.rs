@@ -3,15 +3,20 @@
 pub mod bytes;
 mod error;
 pub mod extended;
+pub mod float;
 pub mod glob;
 pub mod limits;
 mod natural;
 pub mod number;
 mod random;
 pub mod varint;
+mod wait;
+
+use core::cmp::Ordering;
 
 pub use error::{Error, Result, check};
 pub use random::{Hasher, Rng};
+pub use wait::Wait;
 
 /// A point in time since the Unix epoch, or a span, in milliseconds.
 pub type Millis = i64;
@@ -60,4 +65,19 @@ pub fn open_gap(bytes: &mut Vec<u8>, at: usize, removed: usize, inserted: usize)
         bytes.truncate(new_len);
     }
     &mut bytes[at..at + inserted]
+}
+
+/// A stable sort that is compiled once: each instance of the standard sorts adds kilobytes to the wasm.
+pub fn sort_by<T: Copy>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
+    let sorted: Vec<T> =
+        order(items.len(), &|a, b| compare(&items[a], &items[b])).iter().map(|&at| items[at]).collect();
+    items.copy_from_slice(&sorted);
+}
+
+/// The indexes below `len` in the order that `compare` gives them; equal ones keep theirs.
+#[inline(never)]
+pub fn order(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut indexes: Vec<usize> = (0..len).collect();
+    indexes.sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
+    indexes
 }

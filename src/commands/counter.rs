@@ -7,13 +7,13 @@ use crate::keyspace::Keyspace;
 use crate::protocol::{Args, Reply};
 
 pub const COMMANDS: &[Command] = &[
-    Command::sized("incr", 2, |db, mut args, out| add(db, args.bytes()?, 1, out)).doc(
+    Command::sized("incr", 2, |db, mut args, out| add(db, args.bytes()?, 1, out)).event("incrby").doc(
         "key",
         "number",
         "Adds one to an integer, which starts at zero.",
         "INCR visits",
     ),
-    Command::sized("decr", 2, |db, mut args, out| add(db, args.bytes()?, -1, out)).doc(
+    Command::sized("decr", 2, |db, mut args, out| add(db, args.bytes()?, -1, out)).event("incrby").doc(
         "key",
         "number",
         "Subtracts one from an integer, which starts at zero.",
@@ -25,7 +25,7 @@ pub const COMMANDS: &[Command] = &[
         "Adds to an integer, which starts at zero.",
         "INCRBY visits 10",
     ),
-    Command::sized("decrby", 3, decrby).doc(
+    Command::sized("decrby", 3, decrby).event("incrby").doc(
         "key decrement",
         "number",
         "Subtracts from an integer, which starts at zero.",

@@ -15,13 +15,13 @@ pub const COMMANDS: &[Command] = &[
         "Sets fields of a hash, and returns how many are new.",
         "HSET user:1 plan free visits 0",
     ),
-    Command::add("hmset", -4, |db, args, out| store(db, args).map(|_| out.ok())).doc(
+    Command::add("hmset", -4, |db, args, out| store(db, args).map(|_| out.ok())).event("hset").doc(
         "key field value [field value ...]",
         "\"OK\"",
         "The old form of HSET.",
         "HMSET user:1 plan free visits 0",
     ),
-    Command::add("hsetnx", 4, hsetnx).doc(
+    Command::add("hsetnx", 4, hsetnx).event("hset").doc(
         "key field value",
         "number",
         "Sets a field if it is missing. Returns 1 if it did.",

@@ -13,13 +13,13 @@ pub const COMMANDS: &[Command] = &[
         "Shows elements to a counter of distinct elements. Returns 1 if the counter changed.",
         "PFADD visitors ada grace",
     ),
-    Command::read("pfcount", -2, pfcount).keys(1, -1, 1).doc(
+    Command::read("pfcount", -2, pfcount).keys(1, -1, 1).event("").doc(
         "key [key ...]",
         "number",
         "Estimates how many distinct elements the counters have seen between them.",
         "PFCOUNT visitors",
     ),
-    Command::sized("pfmerge", -2, pfmerge).keys(1, -1, 1).doc(
+    Command::sized("pfmerge", -2, pfmerge).keys(1, -1, 1).event("pfadd").doc(
         "destination [source ...]",
         "\"OK\"",
         "Adds all that the sources have seen to the destination.",

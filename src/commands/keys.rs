@@ -44,7 +44,7 @@ pub const COMMANDS: &[Command] = &[
             "Renames a key if the new name is free. Returns 1 if it did.",
             "RENAMENX draft final",
         ),
-    Command::sized("copy", -3, copy).keys(1, 2, 1).forecast(copy_forecast).doc(
+    Command::sized("copy", -3, copy).keys(1, 2, 1).forecast(copy_forecast).event("copy_to").doc(
         "source destination [DB index] [REPLACE]",
         "number",
         "Copies a value with its time to live. Returns 1 if it did.",

@@ -12,6 +12,7 @@ mod scan;
 mod set_string;
 mod spec;
 mod string;
+pub mod timeout;
 
 pub use spec::{Command, Definition, Doc, Effect, Handler, Keys, Spec};
 

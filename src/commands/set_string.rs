@@ -13,25 +13,25 @@ pub const COMMANDS: &[Command] = &[
         "Stores a string. Returns OK, null if a condition stopped it, or with GET the old value.",
         "SET greeting hello EX 60",
     ),
-    Command::sized("setnx", 3, setnx).doc(
+    Command::sized("setnx", 3, setnx).event("set").doc(
         "key value",
         "number",
         "Stores a string if the key is missing. Returns 1 if it did.",
         "SETNX owner worker-1",
     ),
-    Command::sized("setex", 4, |db, args, out| set_expiring(db, args, out, Scale::EX)).doc(
+    Command::sized("setex", 4, |db, args, out| set_expiring(db, args, out, Scale::EX)).event("set").doc(
         "key seconds value",
         "\"OK\"",
         "Stores a string with a time to live in seconds.",
         "SETEX code 300 481516",
     ),
-    Command::sized("psetex", 4, |db, args, out| set_expiring(db, args, out, Scale::PX)).doc(
+    Command::sized("psetex", 4, |db, args, out| set_expiring(db, args, out, Scale::PX)).event("set").doc(
         "key milliseconds value",
         "\"OK\"",
         "Stores a string with a time to live in milliseconds.",
         "PSETEX code 1500 481516",
     ),
-    Command::sized("getset", 3, getset).doc(
+    Command::sized("getset", 3, getset).event("set").doc(
         "key value",
         "string | null",
         "Stores a string and returns the old one.",
@@ -43,13 +43,13 @@ pub const COMMANDS: &[Command] = &[
         "Returns a string and changes its time to live.",
         "GETEX greeting EX 60",
     ),
-    Command::sized("mset", -3, mset).keys(1, -1, 2).doc(
+    Command::sized("mset", -3, mset).keys(1, -1, 2).event("set").doc(
         "key value [key value ...]",
         "\"OK\"",
         "Stores several strings at once.",
         "MSET a 1 b 2",
     ),
-    Command::sized("msetnx", -3, msetnx).keys(1, -1, 2).doc(
+    Command::sized("msetnx", -3, msetnx).keys(1, -1, 2).event("set").doc(
         "key value [key value ...]",
         "number",
         "Stores several strings if none of the keys exists. Returns 1 if it did.",

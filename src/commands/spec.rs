@@ -31,6 +31,8 @@ pub struct Keys {
     pub first: i8,
     pub last: i8,
     pub step: i8,
+    /// The position of a `numkeys` argument, which that many more keys follow. Zero if there is none.
+    pub counted: i8,
 }
 
 /// For people and for code generation. It is left out of the wasm.
@@ -46,7 +48,7 @@ pub struct Doc {
 
 #[derive(Clone, Copy)]
 pub struct Spec {
-    /// In lower case.
+    /// In lower case. A subcommand is `parent|name`, and both words count in its arity and key positions.
     pub name: &'static str,
     /// The number of words, name included. A negative number is a minimum.
     pub arity: i8,
@@ -54,6 +56,12 @@ pub struct Spec {
     pub keys: Keys,
     /// Runs at once inside MULTI, instead of being queued.
     pub immediate: bool,
+    /// May wait for a key to change.
+    pub blocking: bool,
+    /// The keyspace notification for the values that it changes.
+    pub event: &'static str,
+    /// The words of the name: one, or two for a subcommand.
+    pub words: u8,
     /// For a command that can add far more than its arguments.
     pub forecast: Option<Forecast>,
     #[cfg(not(target_arch = "wasm32"))]
@@ -63,7 +71,7 @@ pub struct Spec {
 impl Spec {
     #[inline]
     pub fn takes(&self, arguments: usize) -> bool {
-        let wanted = usize::from(self.arity.unsigned_abs()) - 1;
+        let wanted = usize::from(self.arity.unsigned_abs() - self.words);
         arguments == wanted || (self.arity < 0 && arguments > wanted)
     }
 }
@@ -97,12 +105,28 @@ impl<H: Copy> Definition<H> {
     }
 
     pub const fn keys(mut self, first: i8, last: i8, step: i8) -> Self {
-        self.spec.keys = Keys { first, last, step };
+        self.spec.keys = Keys { first, last, step, counted: 0 };
         self
     }
 
     pub const fn no_keys(self) -> Self {
         self.keys(0, 0, 0)
+    }
+
+    /// After `keys` or `no_keys`, which describe any that come before the count.
+    pub const fn counted_keys(mut self, position: i8) -> Self {
+        self.spec.keys.counted = position;
+        self
+    }
+
+    pub const fn blocking(mut self) -> Self {
+        self.spec.blocking = true;
+        self
+    }
+
+    pub const fn event(mut self, event: &'static str) -> Self {
+        self.spec.event = event;
+        self
     }
 
     pub const fn immediate(mut self) -> Self {
@@ -132,11 +156,19 @@ impl<H: Copy> Definition<H> {
     }
 
     const fn new(name: &'static str, arity: i8, effect: Effect, run: H) -> Self {
+        let (mut words, mut at) = (1, 0);
+        while at < name.len() {
+            words += (name.as_bytes()[at] == b'|') as u8;
+            at += 1;
+        }
         let spec = Spec {
             name,
             arity,
             effect,
-            keys: Keys { first: 1, last: 1, step: 1 },
+            keys: Keys { first: words as i8, last: words as i8, step: 1, counted: 0 },
+            blocking: false,
+            event: name,
+            words,
             immediate: false,
             forecast: None,
             #[cfg(not(target_arch = "wasm32"))]

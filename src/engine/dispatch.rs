@@ -19,10 +19,40 @@ impl Engine {
         self.enter(client, now);
         let mut args = words;
         let name = args.split_off_first().copied().unwrap_or_default();
-        match self.table.find(name) {
-            Some(row) => self.dispatch(row, args, out),
-            None => self.refuse(&unknown_command(name, args), "", out),
+        if let Some(row) = self.table.find(&[name]) {
+            return self.dispatch(row, args, out);
         }
+        match args.split_first().and_then(|(sub, rest)| Some((self.table.find(&[name, sub])?, rest))) {
+            Some((row, rest)) => self.dispatch(row, rest, out),
+            None => self.answer_unknown(name, args, out),
+        }
+    }
+
+    #[cold]
+    fn answer_unknown(&mut self, name: &[u8], args: &[&[u8]], out: &mut Reply) {
+        let subcommands: Vec<_> =
+            self.table.subcommands(name).map(|(sub, _)| sub.to_ascii_uppercase()).collect();
+        let (lower, upper) = (name.to_ascii_lowercase(), name.to_ascii_uppercase());
+        let arity =
+            |sub: &[u8]| Error::quoting(&[b"ERR wrong number of arguments for '", &lower, sub, b"' command"]);
+        let error = match args {
+            _ if subcommands.is_empty() => unknown_command(name, args),
+            [] => arity(b""),
+            [sub, _, ..] if sub.eq_ignore_ascii_case(b"help") => arity(b"|help"),
+            [sub] if sub.eq_ignore_ascii_case(b"help") && self.client().transaction.is_none() => {
+                out.array(subcommands.len() + 1);
+                out.status_bytes(&[&upper[..], b" <subcommand> [<arg> ...]. Subcommands are:"].concat());
+                return subcommands.iter().for_each(|sub| out.status(sub));
+            }
+            [sub, ..] => Error::quoting(&[
+                b"ERR unknown subcommand '",
+                Error::excerpt(sub, QUOTED),
+                b"'. Try ",
+                &upper,
+                b" HELP.",
+            ]),
+        };
+        self.refuse(&error, "", out);
     }
 
     /// Runs the first frame of `frames`, and takes it off.
@@ -48,7 +78,7 @@ impl Engine {
     #[inline]
     pub fn take_limit(&mut self, limit: &Limit, now: Millis) -> Result<Verdict> {
         self.enter(self.current, now);
-        self.keyspace.begin(0);
+        self.keyspace.begin(0, "limit.take");
         self.commands += 1;
         limit.judge(&mut self.keyspace, true)
     }
@@ -85,6 +115,10 @@ impl Engine {
                 Ok(()) if out.overflowed() => break Error::ReplyTooLarge,
                 Ok(()) => return,
                 Err(Error::NeedsRoom(bytes)) if self.keyspace.make_room(bytes) => out.rewind(mark),
+                Err(Error::Blocked(wait)) => {
+                    out.rewind(mark);
+                    return if wait.nil_is_string { out.nil() } else { out.nil_array() };
+                }
                 Err(error) => break error,
             }
         };
@@ -95,7 +129,7 @@ impl Engine {
     #[inline]
     fn attempt(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Result {
         let database = self.client().database;
-        self.keyspace.begin(database);
+        self.keyspace.begin(database, row.spec.event);
         if row.spec.effect == Effect::Add {
             self.keyspace.reserve(estimate(args))?;
         }

@@ -1,7 +1,7 @@
 //! The one command table. A command's number is its index here.
 
 use super::{Engine, transaction};
-use crate::base::{Hasher, Result};
+use crate::base::{Hasher, Result, bytes};
 use crate::collections::Table;
 use crate::commands::{self, Definition, Handler, Spec};
 use crate::patterns;
@@ -51,15 +51,30 @@ impl CommandTable {
         &self.rows
     }
 
-    /// Finds a command by its name, in any letter case.
-    pub fn find(&self, name: &[u8]) -> Option<Row> {
-        let name = Keyword::new(name);
-        let is_it = |&index: &u64| self.rows[index as usize].spec.name.as_bytes() == name.lower();
-        self.by_name.find(self.hasher.hash(name.lower()), is_it).map(|&index| self.rows[index as usize])
+    /// Finds a command by its name, or by its parent's and its own, in any letter case.
+    #[inline]
+    pub fn find(&self, words: &[&[u8]]) -> Option<Row> {
+        let joined = (words.len() > 1).then(|| words.join(&b'|'));
+        let name = Keyword::new(joined.as_deref().unwrap_or(words[0]));
+        let is_it = |&index: &u64| bytes::equal(self.rows[index as usize].spec.name.as_bytes(), name.lower());
+        let row = self.rows[*self.by_name.find(self.hasher.hash(name.lower()), is_it)? as usize];
+        (usize::from(row.spec.words) == words.len()).then_some(row)
+    }
+
+    /// The rows under `parent`, each with its own name.
+    pub fn subcommands(&self, parent: &[u8]) -> impl Iterator<Item = (&'static str, Row)> {
+        self.rows.iter().filter_map(|row| {
+            let (first, sub) = row.spec.name.split_at_checked(parent.len())?;
+            Some((sub.strip_prefix('|').filter(|_| first.as_bytes().eq_ignore_ascii_case(parent))?, *row))
+        })
     }
 
     fn add(&mut self, group: &'static str, spec: &'static Spec, run: Run) {
-        debug_assert!(self.find(spec.name.as_bytes()).is_none(), "{} is in the table twice", spec.name);
+        debug_assert!(
+            self.rows.iter().all(|row| row.spec.name != spec.name),
+            "{} is in the table twice",
+            spec.name
+        );
         let index = self.rows.len() as u64;
         self.rows.push(Row { group, spec, run });
         let hash_of = |&index: &u64| self.hasher.hash(self.rows[index as usize].spec.name.as_bytes());

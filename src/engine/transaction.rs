@@ -70,7 +70,7 @@ impl Transaction {
             let args = unpacked(packed);
             let adds = estimate(&args);
             if let Some(forecast) = spec.forecast {
-                let key = args.get(spec.keys.last as usize - 1).copied();
+                let key = args.get((spec.keys.last as usize).wrapping_sub(1)).copied();
                 if core::mem::replace(&mut last_key, key) != key {
                     counted = 0;
                 }

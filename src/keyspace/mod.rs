@@ -5,6 +5,7 @@ mod database;
 mod edit;
 mod entry;
 mod garbage;
+pub mod notices;
 mod policy;
 mod room;
 mod slot;
@@ -22,7 +23,8 @@ pub use room::estimate;
 pub use slot::Slot;
 
 use self::garbage::Garbage;
-use self::watches::Watches;
+use self::notices::Notices;
+use self::watches::{ReadyKey, Watches};
 use crate::base::limits::MAX_CLOCK;
 use crate::base::{Hasher, Millis, Result, Rng};
 use crate::value::{Collection, Tuning};
@@ -56,6 +58,9 @@ pub struct Keyspace {
     pub max_memory: usize,
     /// Bytes that may be used beyond `max_memory`. Zero outside a transaction.
     pub overdraft: usize,
+    /// The notification for the values that the running command changes.
+    pub event: &'static str,
+    pub notices: Notices,
     pub usage: Usage,
     pub tuning: Tuning,
     pub rng: Rng,
@@ -73,6 +78,8 @@ impl Keyspace {
             next_upkeep: Millis::MAX,
             changed: false,
             max_memory: config.max_memory,
+            event: "",
+            notices: Notices::default(),
             overdraft: 0,
             usage: Usage::new(config.policy),
             tuning: Tuning::new(Hasher::new(config.seed[0], config.seed[1])),
@@ -105,7 +112,8 @@ impl Keyspace {
 
     /// Starts a command on the database with this number.
     #[inline]
-    pub fn begin(&mut self, database: usize) {
+    pub fn begin(&mut self, database: usize, event: &'static str) {
+        self.event = event;
         self.changed = false;
         self.select(database);
     }
@@ -176,12 +184,36 @@ impl Keyspace {
     /// unless the key changed in between.
     pub fn watch(&mut self, key: &[u8]) -> u64 {
         let hash = self.reclaim_if_due(key);
-        self.watches.add(self.selected, key, hash)
+        self.watches.add(self.selected, key, hash, None)
     }
 
     pub fn unwatch(&mut self, key: &[u8]) -> u64 {
         let hash = self.reclaim_if_due(key);
-        self.watches.remove(self.selected, key, hash)
+        self.watches.remove(self.selected, key, hash, None)
+    }
+
+    /// Puts a blocked client at the end of a key's line.
+    pub fn park(&mut self, database: usize, key: &[u8], client: usize) {
+        self.watches.add(database, key, self.hash(key), Some(client));
+    }
+
+    pub fn unpark(&mut self, database: usize, key: &[u8], client: usize) {
+        self.watches.remove(database, key, self.hash(key), Some(client));
+    }
+
+    /// The client at `index` in a key's line.
+    pub fn waiter(&self, database: usize, key: &[u8], index: usize) -> Option<usize> {
+        self.watches.waiter(database, key, self.hash(key), index)
+    }
+
+    /// Whether there are notifications to publish, or blocked clients whose keys have changed.
+    #[inline]
+    pub fn has_news(&self) -> bool {
+        self.watches.any_ready() || !self.notices.queue.is_empty()
+    }
+
+    pub fn next_ready(&mut self) -> Option<ReadyKey> {
+        self.watches.next_ready(|key| self.tuning.hasher.hash(key))
     }
 
     #[inline]

@@ -92,7 +92,7 @@ impl Keyspace {
         }
         let Some((_, index, place)) = best else { return false };
         self.counters.evicted += 1;
-        self.reclaim(index, place);
+        self.reclaim(index, place, "evicted");
         true
     }
 

@@ -13,6 +13,8 @@ pub struct Slot<'a> {
     hash: u64,
     /// `None` while the key does not exist.
     found: Option<Found>,
+    /// Whether the key has just been made, which is still to be announced.
+    is_new: bool,
 }
 
 /// The key's entry. The slot has the keyspace to itself, and only `attach` and `detach` replace the entry.
@@ -34,7 +36,7 @@ impl Keyspace {
     pub fn slot<'a>(&'a mut self, key: &'a [u8]) -> Slot<'a> {
         let hash = self.hash(key);
         let found = self.locate_live(key, hash).inspect(|found| self.stamp(&found.entry));
-        Slot { space: self, key, hash, found }
+        Slot { space: self, key, hash, found, is_new: false }
     }
 
     /// Returns the key's hash.
@@ -98,7 +100,11 @@ impl Slot<'_> {
                 Entry::bytes_for_text(self.key.len(), size_of::<usize>(), timed) + value.bytes()
             }
         })?;
+        let moves = timed && deadline != self.deadline();
         self.install(Entry::new(self.key, content, deadline));
+        if moves {
+            self.touch("expire");
+        }
         Ok(())
     }
 
@@ -118,7 +124,7 @@ impl Slot<'_> {
             // A renewal is the common case, and the deadline heap need not hear of it.
             (Some(old), Some(deadline)) if deadline > old => {
                 found.entry.move_deadline(deadline);
-                self.touch();
+                self.touch("expire");
             }
             (old, new) if old == new => {}
             _ => self.change_deadline(deadline),
@@ -127,12 +133,18 @@ impl Slot<'_> {
 
     /// True if the key existed.
     pub fn remove(&mut self) -> bool {
-        self.take().map(|entry| self.space.discard(entry)).is_some()
+        self.take("del").map(|entry| self.space.discard(entry)).is_some()
     }
 
     /// Moves the key's value and deadline to `to`, in the database with that number.
     pub fn move_to(mut self, database: usize, to: &[u8]) {
-        let Some(mut entry) = self.take() else { return };
+        let [leaves, arrives] = if database == self.space.selected {
+            ["rename_from", "rename_to"]
+        } else {
+            ["move_from", "move_to"]
+        };
+        let Some(mut entry) = self.take(leaves) else { return };
+        self.space.event = arrives;
         let (deadline, access, home) = (entry.deadline(), entry.access(), self.space.selected);
         self.space.select(database);
         let mut target = self.space.slot(to);
@@ -154,7 +166,7 @@ impl Slot<'_> {
     pub fn install(&mut self, entry: Entry) {
         debug_assert!(entry.key() == self.key);
         self.attach(entry);
-        self.touch();
+        self.touch(self.space.event);
     }
 
     /// Puts an entry in the table without calling that a change.
@@ -173,6 +185,7 @@ impl Slot<'_> {
             space.usage.stamp_new(&entry, database.entries().len());
             let place = database.insert(self.hash, entry, &space.tuning.hasher);
             self.found = Some(Found::new(database, place));
+            self.is_new = true;
         }
     }
 
@@ -182,11 +195,23 @@ impl Slot<'_> {
         Some(space.databases[space.selected].remove(self.found.take()?.place, &space.tuning.hasher))
     }
 
-    /// Records that the key changed.
+    /// Records that the key changed, and how.
     #[inline]
-    pub(super) fn touch(&mut self) {
+    pub(super) fn touch(&mut self, event: &'static str) {
         self.space.changed = true;
         self.space.watches.touch(self.space.selected, self.key, self.hash);
+        if self.space.notices.classes != 0 {
+            self.announce(event);
+        }
+    }
+
+    #[cold]
+    fn announce(&mut self, event: &'static str) {
+        let (notices, entry) = (&mut self.space.notices, self.found.as_ref().map(|found| &*found.entry));
+        if core::mem::take(&mut self.is_new) {
+            notices.announce(self.space.selected, self.key, "new", None);
+        }
+        notices.announce(self.space.selected, self.key, event, entry);
     }
 
     #[inline]
@@ -211,8 +236,8 @@ impl Slot<'_> {
         Some(result)
     }
 
-    fn take(&mut self) -> Option<Entry> {
-        self.detach().inspect(|_| self.touch())
+    fn take(&mut self, event: &'static str) -> Option<Entry> {
+        self.detach().inspect(|_| self.touch(event))
     }
 
     fn change_deadline(&mut self, deadline: Option<Millis>) {
@@ -222,12 +247,13 @@ impl Slot<'_> {
             (Some(_), Some(deadline), place) => {
                 self.database().hasten(place, deadline);
                 self.space.schedule(deadline);
-                self.touch();
+                self.touch("expire");
             }
             // An entry has room for a deadline only while it has one.
             _ => {
                 if let Some(entry) = self.resize_with(|old| Entry::new(key, old.take_content(), deadline)) {
-                    self.install(entry);
+                    self.attach(entry);
+                    self.touch(if deadline.is_some() { "expire" } else { "persist" });
                 }
             }
         }

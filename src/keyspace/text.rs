@@ -20,7 +20,7 @@ impl Slot<'_> {
             && let Some(inline) = self.parts().and_then(|(entry, _)| entry.resize_inline(text.len()))
         {
             bytes::copy(inline, text);
-            self.touch();
+            self.touch(self.space.event);
             self.set_deadline(deadline);
             return Ok(());
         }
@@ -43,7 +43,7 @@ impl Slot<'_> {
             && let Some(inline) = self.parts().and_then(|(entry, _)| entry.resize_inline(len))
         {
             bytes::copy(&mut inline[at..at + inserted.len()], inserted);
-            self.touch();
+            self.touch(self.space.event);
             return Ok(len);
         }
         match self.entry().and_then(Entry::value) {
@@ -56,7 +56,7 @@ impl Slot<'_> {
                         apply(text);
                     }
                 });
-                self.touch();
+                self.touch(self.space.event);
             }
             _ => {
                 // Before the copy is made, because `at` alone can ask for half a gigabyte.

@@ -49,13 +49,14 @@ impl Keyspace {
     #[cold]
     pub(super) fn expire(&mut self, database: usize, place: Place) -> usize {
         self.counters.expired += 1;
-        self.reclaim(database, place)
+        self.reclaim(database, place, "expired")
     }
 
     /// Removes a key that no command asked to remove. Returns the work that its value took.
-    pub(super) fn reclaim(&mut self, database: usize, place: Place) -> usize {
+    pub(super) fn reclaim(&mut self, database: usize, place: Place, event: &'static str) -> usize {
         let entry = self.databases[database].remove(place, &self.tuning.hasher);
         self.watches.touch(database, entry.key(), self.hash(entry.key()));
+        self.notices.announce(database, entry.key(), event, None);
         self.discard(entry)
     }
 

@@ -1,6 +1,6 @@
 //! A cursor over a command's arguments.
 
-use crate::base::{Error, Result, number};
+use crate::base::{Error, Result, float, number};
 
 #[derive(Clone, Copy)]
 pub struct Args<'a>(&'a [&'a [u8]]);
@@ -48,6 +48,10 @@ impl<'a> Args<'a> {
 
     pub fn integer(&mut self) -> Result<i64> {
         number::integer(self.bytes()?)
+    }
+
+    pub fn float(&mut self) -> Result<f64> {
+        float::parse(self.bytes()?).ok_or(Error::NotFloat)
     }
 
     /// An integer within `range`; anything else fails with `message`.

@@ -5,4 +5,4 @@ pub mod frame;
 mod reply;
 
 pub use args::{Args, Keyword};
-pub use reply::Reply;
+pub use reply::{Format, Reply};

@@ -1,6 +1,8 @@
-//! Replies, written as the tokens that js/runtime/reader.ts reads: a tag byte, then a little-endian payload.
+//! Replies, in RESP2, RESP3, or the tokens that js/runtime/reader.ts reads: a tag byte, then a little-endian
+//! payload. Tokens have RESP2's shapes.
 
 use crate::base::bytes::append;
+use crate::base::float;
 
 /// Tags, with their payloads.
 mod tag {
@@ -26,10 +28,22 @@ mod tag {
 const SHORT: usize = 32;
 /// A buffer that grew past this is given back after use.
 const KEPT_CAPACITY: usize = 256 * 1024;
+/// More than any header takes.
+const HEADER: usize = 24;
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Tokens,
+    Resp2,
+    Resp3,
+}
+
+#[derive(Default)]
 pub struct Reply {
     bytes: Vec<u8>,
-    limit: usize,
+    pub format: Format,
+    pub limit: usize,
     /// Set by a write that did not fit. The engine then replaces the reply with an error.
     overflowed: bool,
 }
@@ -40,11 +54,15 @@ pub struct OpenArray(usize);
 
 impl Reply {
     pub fn new(limit: usize) -> Self {
-        Self { bytes: Vec::new(), limit, overflowed: false }
+        Self { limit, ..Self::default() }
     }
 
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    pub fn is_resp3(&self) -> bool {
+        self.format == Format::Resp3
     }
 
     /// A loop whose length the caller chose must stop at this.
@@ -70,29 +88,41 @@ impl Reply {
     }
 
     pub fn ok(&mut self) {
-        self.put([tag::OK]);
+        if self.format == Format::Tokens { self.put([tag::OK]) } else { self.put(*b"+OK\r\n") }
     }
 
     pub fn nil(&mut self) {
-        self.put([tag::NIL]);
+        match self.format {
+            Format::Tokens => self.put([tag::NIL]),
+            Format::Resp2 => self.put(*b"$-1\r\n"),
+            Format::Resp3 => self.line(b'_', b""),
+        }
     }
 
     /// The missing array, which RESP2 spells differently from the missing string.
     pub fn nil_array(&mut self) {
-        self.nil();
+        if self.format == Format::Resp2 { self.put(*b"*-1\r\n") } else { self.nil() }
     }
 
     pub fn status(&mut self, text: &str) {
-        self.sized(tag::STATUS, text.as_bytes());
+        self.simple(tag::STATUS, b'+', text.as_bytes());
+    }
+
+    /// A status line. It must hold no line end.
+    pub fn status_bytes(&mut self, text: &[u8]) {
+        self.simple(tag::STATUS, b'+', text);
     }
 
     pub fn error(&mut self, message: &[u8]) {
         // An error must get through even when replies have used up the limit.
-        self.bytes.reserve_exact(5 + message.len());
-        self.sized(tag::ERROR, message);
+        self.bytes.reserve_exact(HEADER + message.len());
+        self.simple(tag::ERROR, b'-', message);
     }
 
     pub fn integer(&mut self, value: i64) {
+        if self.format != Format::Tokens {
+            return self.numbered(b':', value);
+        }
         if let Ok(small) = i32::try_from(value) {
             return self.header(tag::SMALL, small as u32);
         }
@@ -110,8 +140,34 @@ impl Reply {
         self.integer(flag.into());
     }
 
+    /// A string before RESP3.
+    pub fn double(&mut self, value: f64) {
+        self.double_text(float::Text::new(value).as_bytes());
+    }
+
+    /// A double that the caller has spelled.
+    pub fn double_text(&mut self, text: &[u8]) {
+        if self.is_resp3() { self.line(b',', text) } else { self.bulk(text) }
+    }
+
     pub fn bulk(&mut self, bytes: &[u8]) {
-        self.sized(if bytes.len() <= SHORT && bytes.is_ascii() { tag::ASCII } else { tag::BULK }, bytes);
+        if self.format == Format::Tokens {
+            self.sized(if bytes.len() <= SHORT && bytes.is_ascii() { tag::ASCII } else { tag::BULK }, bytes);
+        } else if self.fits(HEADER + bytes.len()) {
+            self.numbered(b'$', bytes.len() as i64);
+            append(&mut self.bytes, bytes);
+            self.put(*b"\r\n");
+        }
+    }
+
+    /// Text for people, which a RESP3 client shows without quotes.
+    pub fn verbatim(&mut self, text: &[u8]) {
+        if !self.is_resp3() {
+            return self.bulk(text);
+        }
+        self.numbered(b'=', text.len() as i64 + 4);
+        self.put(*b"txt");
+        self.line(b':', text);
     }
 
     pub fn optional(&mut self, bytes: Option<&[u8]>) {
@@ -122,12 +178,25 @@ impl Reply {
     }
 
     pub fn array(&mut self, len: usize) {
-        self.header(tag::ARRAY, len as u32);
+        if self.format == Format::Tokens {
+            self.header(tag::ARRAY, len as u32)
+        } else {
+            self.numbered(b'*', len as i64)
+        }
     }
 
     /// Keys and values follow in turn.
     pub fn map(&mut self, pairs: usize) {
-        self.array(pairs * 2);
+        if self.is_resp3() { self.numbered(b'%', pairs as i64) } else { self.array(pairs * 2) }
+    }
+
+    pub fn set(&mut self, len: usize) {
+        if self.is_resp3() { self.numbered(b'~', len as i64) } else { self.array(len) }
+    }
+
+    /// A message that answers no command.
+    pub fn push(&mut self, len: usize) {
+        if self.is_resp3() { self.numbered(b'>', len as i64) } else { self.array(len) }
     }
 
     pub fn bulks(&mut self, items: &[&[u8]]) {
@@ -136,14 +205,38 @@ impl Reply {
     }
 
     pub fn open_array(&mut self) -> OpenArray {
-        let open = OpenArray(self.mark());
-        self.array(0);
-        open
+        OpenArray(self.mark())
     }
 
-    pub fn close_array(&mut self, open: OpenArray, len: usize) {
-        if !self.overflowed {
-            self.bytes[open.0 + 1..open.0 + 5].copy_from_slice(&(len as u32).to_le_bytes());
+    /// Writes the header, and moves it in front of the items.
+    pub fn close_array(&mut self, OpenArray(start): OpenArray, len: usize) {
+        let end = self.mark();
+        self.array(len);
+        let mut header = [0; HEADER];
+        let header = &mut header[..self.mark() - end];
+        header.copy_from_slice(&self.bytes[end..]);
+        self.bytes.copy_within(start..end, start + header.len());
+        self.bytes[start..start + header.len()].copy_from_slice(header);
+    }
+
+    fn simple(&mut self, tag: u8, kind: u8, text: &[u8]) {
+        if self.format == Format::Tokens { self.sized(tag, text) } else { self.line(kind, text) }
+    }
+
+    #[inline(never)]
+    fn numbered(&mut self, kind: u8, number: i64) {
+        match number {
+            0..10 => self.put([kind, b'0' + number as u8, b'\r', b'\n']),
+            _ => self.line(kind, itoa::Buffer::new().format(number).as_bytes()),
+        }
+    }
+
+    #[inline(never)]
+    fn line(&mut self, kind: u8, text: &[u8]) {
+        if self.fits(3 + text.len()) {
+            self.bytes.push(kind);
+            append(&mut self.bytes, text);
+            self.put(*b"\r\n");
         }
     }
 
@@ -175,7 +268,7 @@ impl Reply {
     #[cold]
     fn grow(&mut self, more: usize) -> bool {
         let needed = self.bytes.len().saturating_add(more);
-        let capacity = needed.max(self.bytes.capacity() / 2 * 3).max(1024).min(self.limit);
+        let capacity = needed.max(self.bytes.capacity() / 2 * 3).max(128).min(self.limit);
         self.overflowed |=
             needed > self.limit || self.bytes.try_reserve_exact(capacity - self.bytes.len()).is_err();
         !self.overflowed

@@ -1,14 +1,16 @@
 //! The write path for collections.
 //!
-//! An [`Edit`] reads as the collection itself, but changes it only through the methods here, so no change
+//! An [`Edit`] reads as the collection itself, but changes it only through the methods in this folder, so no change
 //! goes unrecorded. When it is dropped it settles the ledger, and removes a key that is left empty.
+
+mod hash;
 
 use core::marker::PhantomData;
 use core::ops::Deref;
 
 use super::{Content, Entry, Keyspace, Slot};
 use crate::base::{Millis, Result};
-use crate::value::{Collection, Hash, Tuning};
+use crate::value::{Collection, Tuning};
 
 pub struct Edit<'a, T: Collection> {
     slot: Slot<'a>,
@@ -45,6 +47,14 @@ impl<'a, T: Collection> Edit<'a, T> {
         self.slot.deadline()
     }
 
+    /// Announces the changes so far, and gives those that follow another event.
+    pub fn next_event(&mut self, event: &'static str) {
+        if core::mem::take(&mut self.changed) {
+            self.slot.touch(self.slot.space.event);
+        }
+        self.slot.space.event = event;
+    }
+
     /// Ends the edit, and moves the key's deadline out to `deadline` if it has none or an earlier one.
     pub fn keep_until(mut self, deadline: Millis) {
         self.settle();
@@ -54,7 +64,7 @@ impl<'a, T: Collection> Edit<'a, T> {
         }
     }
 
-    /// The collection, for the methods below. Each sets `changed` if it changes anything.
+    /// The collection, for each type's methods. Each sets `changed` if it changes anything.
     #[inline]
     fn parts(&mut self) -> (&mut T, &Tuning) {
         let (entry, tuning) = self.slot.parts().expect("an open edit");
@@ -74,10 +84,10 @@ impl Slot<'_> {
         let (volatile, bytes) = (entry.deadline().is_some(), entry.bytes());
         self.database().account(volatile, booked, bytes);
         if changed {
-            self.touch();
+            self.touch(self.space.event);
         }
-        if spent {
-            self.detach();
+        if spent && self.detach().is_some() && changed {
+            self.touch("del");
         }
         bytes
     }
@@ -95,21 +105,5 @@ impl<T: Collection> Deref for Edit<'_, T> {
 impl<T: Collection> Drop for Edit<'_, T> {
     fn drop(&mut self) {
         self.settle();
-    }
-}
-
-impl Edit<'_, Hash> {
-    /// True if the field is new.
-    pub fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
-        self.changed = true;
-        let (hash, tuning) = self.parts();
-        hash.insert(field, value, tuning)
-    }
-
-    /// True if the field was there.
-    pub fn remove(&mut self, field: &[u8]) -> bool {
-        let removed = self.parts().0.remove(field);
-        self.changed |= removed;
-        removed
     }
 }
