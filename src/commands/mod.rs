@@ -9,6 +9,8 @@ mod keys;
 mod lcs;
 mod sample;
 mod scan;
+mod set;
+mod set_algebra;
 mod set_string;
 mod spec;
 mod string;
@@ -24,6 +26,8 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("string", lcs::COMMANDS),
     ("hash", hash::COMMANDS),
     ("hash", hash_scan::COMMANDS),
+    ("set", set::COMMANDS),
+    ("set", set_algebra::COMMANDS),
     ("hyperloglog", hyperloglog::COMMANDS),
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),

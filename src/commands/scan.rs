@@ -30,6 +30,7 @@ pub const COMMANDS: &[Command] = &[
 pub enum Subject {
     Keys,
     Hash,
+    Members,
 }
 
 pub struct Scan<'a> {

@@ -2,8 +2,10 @@
 
 mod hash;
 pub mod hll;
+mod set;
 
 pub use hash::Hash;
+pub use set::Set;
 
 use crate::base::{Hasher, allocated};
 
@@ -13,6 +15,7 @@ pub enum Value {
     /// A string that is long or has been growing.
     Text(Vec<u8>),
     Hash(Hash),
+    Set(Set),
 }
 
 /// Frees a large value bit by bit: each step drops a few hundred allocations and gives the bytes they held.
@@ -23,6 +26,7 @@ impl Value {
         match self {
             Self::Text(_) => "string",
             Self::Hash(_) => "hash",
+            Self::Set(_) => "set",
         }
     }
 
@@ -32,6 +36,7 @@ impl Value {
             + match self {
                 Self::Text(text) => allocated(text.capacity()),
                 Self::Hash(hash) => hash.heap_bytes(),
+                Self::Set(set) => set.heap_bytes(),
             }
     }
 
@@ -40,6 +45,7 @@ impl Value {
         match self {
             Self::Text(_) => None,
             Self::Hash(hash) => hash.dismantle(),
+            Self::Set(set) => set.dismantle(),
         }
     }
 }
@@ -76,6 +82,7 @@ macro_rules! collection {
 }
 
 collection!(Hash, Hash::is_empty);
+collection!(Set, Set::is_empty);
 
 /// How far a collection stays packed.
 #[derive(Clone, Copy)]
@@ -88,10 +95,18 @@ pub struct PackedLimit {
 pub struct Tuning {
     pub hasher: Hasher,
     pub hash: PackedLimit,
+    pub set: PackedLimit,
+    /// The most members of a set that is kept as sorted integers.
+    pub set_integers: usize,
 }
 
 impl Tuning {
     pub fn new(hasher: Hasher) -> Self {
-        Self { hasher, hash: PackedLimit { entries: 128, item_bytes: 64 } }
+        Self {
+            hasher,
+            hash: PackedLimit { entries: 128, item_bytes: 64 },
+            set: PackedLimit { entries: 128, item_bytes: 64 },
+            set_integers: 512,
+        }
     }
 }

@@ -1,0 +1,21 @@
+//! The changes that a set can undergo.
+
+use super::Edit;
+use crate::value::Set;
+
+impl Edit<'_, Set> {
+    /// True if the member is new.
+    pub fn insert(&mut self, member: &[u8]) -> bool {
+        let (set, tuning) = self.parts();
+        let added = set.insert(member, tuning);
+        self.changed |= added;
+        added
+    }
+
+    /// True if the member was there.
+    pub fn remove(&mut self, member: &[u8]) -> bool {
+        let removed = self.parts().0.remove(member);
+        self.changed |= removed;
+        removed
+    }
+}
