@@ -1,8 +1,10 @@
 // One client of an in-memory engine, with its own transaction state.
+import type { BrinkError } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
 import type { Reader } from "../runtime/reader.ts";
 import type { Writer } from "../runtime/writer.ts";
-import { type Method, writeCommand } from "./methods.ts";
+import { runBlocking } from "./blocking.ts";
+import { CALL, type Method, withoutSignal, writeCommand } from "./methods.ts";
 import type { Channel } from "./store.ts";
 
 export type Queued = readonly [method: Method, args: unknown[]];
@@ -31,6 +33,22 @@ export class Connection implements Channel {
   run(method: Method, args: unknown[], binary: boolean): unknown {
     writeCommand(this.instance.begin(), method, args);
     return this.#reply().value(binary);
+  }
+
+  /** As `run`, for a command that may wait. A last argument `{ signal }` cancels it. */
+  async runBlocking(method: Method, all: unknown[], binary: boolean): Promise<unknown> {
+    const [args, signal] = withoutSignal(all);
+    return runBlocking(this.instance, this.#client, { method, args, binary, signal });
+  }
+
+  /** As `run`, for a command that is known only by name. If it has to wait, the result is a promise. */
+  runNamed(args: unknown[], binary: boolean): unknown {
+    try {
+      return this.run(CALL, args, binary);
+    } catch (error) {
+      if ((error as BrinkError).code === "WOULDBLOCK") return this.runBlocking(CALL, args, binary);
+      throw error;
+    }
   }
 
   /** Runs commands in order. An error stands in the place of its reply. */

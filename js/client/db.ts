@@ -1,13 +1,15 @@
 // The in-memory store.
+import { PSUBSCRIBE, SSUBSCRIBE, SUBSCRIBE } from "../generated/commands.ts";
 import type { Commands } from "../generated/methods.ts";
 import { Instance } from "../runtime/instance.ts";
 import { callback, known, type Size, size, text } from "../runtime/options.ts";
 import type { Platform } from "../runtime/platform.ts";
 import { Connection } from "./connection.ts";
-import { CALL, defineMethods, withFields } from "./methods.ts";
+import { defineMethods, mayWait, withFields } from "./methods.ts";
 import { Batch, type Pipeline } from "./pipeline.ts";
 import { inPairs, type KeyScanOptions, type ScanOptions, scanArguments, scanItems } from "./scan.ts";
 import { CHANNEL, type Store } from "./store.ts";
+import { type Subscribe, type SubscribeArguments, subscribe, type Unsubscribe } from "./subscription.ts";
 import type { Argument, BytesReply, Reply } from "./types.ts";
 
 export type Eviction =
@@ -54,6 +56,16 @@ export interface Db extends Commands<"sync">, Store, Disposable {
   scanIterator(options?: KeyScanOptions): AsyncGenerator<string, void>;
   /** As `scanIterator`, for the fields of a hash. */
   hscanIterator(key: Argument, options?: ScanOptions): AsyncGenerator<[field: string, value: string], void>;
+  /** As `scanIterator`, for the members of a set. */
+  sscanIterator(key: Argument, options?: ScanOptions): AsyncGenerator<string, void>;
+  /** As `scanIterator`, for the members of a sorted set. */
+  zscanIterator(key: Argument, options?: ScanOptions): AsyncGenerator<[member: string, score: string], void>;
+  /** Calls the listener with each message on the channels, until the result is called. */
+  subscribe: Subscribe;
+  /** As `subscribe`, for all channels that match glob patterns. */
+  psubscribe: Subscribe;
+  /** As `subscribe`, for shard channels. */
+  ssubscribe: Subscribe;
   stats(): Stats;
   /** Drops the data and frees its memory. Later calls fail with `CLOSED`. */
   close(): void;
@@ -66,13 +78,18 @@ class MemoryDb {
   readonly #connection: Connection;
 
   static {
-    defineMethods(
-      MemoryDb.prototype,
-      (method) =>
-        function (this: MemoryDb, ...args: unknown[]): unknown {
-          const reply = this.#connection.run(method, method.takesFields ? withFields(args) : args, false);
-          return method.convert === undefined ? reply : method.convert(reply);
-        },
+    defineMethods(MemoryDb.prototype, (method) =>
+      method.blocking
+        ? function (this: MemoryDb, ...args: unknown[]): unknown {
+            const connection = this.#connection;
+            return mayWait(method, args)
+              ? connection.runBlocking(method, args, false)
+              : connection.run(method, args, false);
+          }
+        : function (this: MemoryDb, ...args: unknown[]): unknown {
+            const reply = this.#connection.run(method, method.takesFields ? withFields(args) : args, false);
+            return method.convert === undefined ? reply : method.convert(reply);
+          },
     );
   }
 
@@ -83,11 +100,11 @@ class MemoryDb {
   }
 
   call(...args: unknown[]): unknown {
-    return this.#connection.run(CALL, args, false);
+    return this.#connection.runNamed(args, false);
   }
 
   callBytes(...args: unknown[]): unknown {
-    return this.#connection.run(CALL, args, true);
+    return this.#connection.runNamed(args, true);
   }
 
   pipeline(): Batch {
@@ -104,6 +121,26 @@ class MemoryDb {
 
   hscanIterator(key: Argument, options: ScanOptions = {}): AsyncGenerator<[string, string], void> {
     return inPairs(this.#scan(["HSCAN", key], scanArguments("hscanIterator", options, false)));
+  }
+
+  sscanIterator(key: Argument, options: ScanOptions = {}): AsyncGenerator<string, void> {
+    return this.#scan(["SSCAN", key], scanArguments("sscanIterator", options, false));
+  }
+
+  zscanIterator(key: Argument, options: ScanOptions = {}): AsyncGenerator<[string, string], void> {
+    return inPairs(this.#scan(["ZSCAN", key], scanArguments("zscanIterator", options, false)));
+  }
+
+  subscribe(...args: SubscribeArguments): Unsubscribe {
+    return subscribe(this.#instance, SUBSCRIBE, ...args);
+  }
+
+  psubscribe(...args: SubscribeArguments): Unsubscribe {
+    return subscribe(this.#instance, PSUBSCRIBE, ...args);
+  }
+
+  ssubscribe(...args: SubscribeArguments): Unsubscribe {
+    return subscribe(this.#instance, SSUBSCRIBE, ...args);
   }
 
   stats(): Stats {

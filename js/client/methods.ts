@@ -1,17 +1,37 @@
 // The typed methods at run time: how each turns its arguments into a command, and its reply into a result.
-import { BY_NAME, HGETALL, HMSET, HSET, METHOD_NAMES, MSET, MSETNX } from "../generated/commands.ts";
+import {
+  BLOCKING,
+  BY_NAME,
+  HGETALL,
+  HMSET,
+  HSET,
+  METHOD_NAMES,
+  MSET,
+  MSETNX,
+} from "../generated/commands.ts";
+import { invalid, kindOf } from "../runtime/error.ts";
+import { known } from "../runtime/options.ts";
 import type { Writer } from "../runtime/writer.ts";
 
 export interface Method {
+  readonly name: string;
   readonly number: number;
   /** Whether an object or a `Map` may stand for names and values. */
   readonly takesFields: boolean;
+  /** Whether it may wait for a key to change. */
+  readonly blocking: boolean;
   /** Turns the reply into ioredis's result, where those differ. */
   readonly convert: ((reply: unknown) => unknown) | undefined;
 }
 
 /** `call`, whose first argument is the command's name. */
-export const CALL: Method = { number: BY_NAME, takesFields: false, convert: undefined };
+export const CALL: Method = {
+  name: "call",
+  number: BY_NAME,
+  takesFields: false,
+  blocking: false,
+  convert: undefined,
+};
 
 function toObject(reply: unknown): unknown {
   if (!Array.isArray(reply)) return reply;
@@ -36,7 +56,13 @@ export function defineMethods(prototype: object, implement: (method: Method) => 
   for (const [number, name] of METHOD_NAMES.split(",").entries()) {
     if (name === "") continue;
     const takesFields = [HSET, HMSET, MSET, MSETNX].includes(number);
-    const value = implement({ number, takesFields, convert: number === HGETALL ? toObject : undefined });
+    const value = implement({
+      name,
+      number,
+      takesFields,
+      blocking: BLOCKING.includes(number),
+      convert: number === HGETALL ? toObject : undefined,
+    });
     Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
   }
 }
@@ -50,6 +76,25 @@ export function withFields(args: unknown[]): unknown[] {
   const flat = args.slice(0, -1);
   for (const [name, value] of last instanceof Map ? last : Object.entries(last)) flat.push(name, value);
   return flat;
+}
+
+/** Splits off a last `{ signal }`. */
+export function withoutSignal(args: unknown[]): [args: unknown[], signal: AbortSignal | undefined] {
+  const last = args.at(-1);
+  if (typeof last !== "object" || last === null || Object.getPrototypeOf(last) !== Object.prototype)
+    return [args, undefined];
+  const { signal } = known("a blocking command", last as { signal?: AbortSignal }, ["signal"]);
+  if (signal !== undefined && !(signal instanceof AbortSignal))
+    throw invalid(`signal must be an AbortSignal, not ${kindOf(signal)}`);
+  return [args.slice(0, -1), signal];
+}
+
+/** False for XREAD or XREADGROUP without BLOCK, which are blocking commands only with it. */
+export function mayWait(method: Method, args: unknown[]): boolean {
+  if (method.name !== "xread" && method.name !== "xreadgroup") return true;
+  const words = args.flat().map((arg) => (typeof arg === "string" ? arg.toUpperCase() : ""));
+  const options = words.slice(words[0] === "GROUP" ? 3 : 0);
+  return options.slice(0, options.indexOf("STREAMS")).includes("BLOCK");
 }
 
 export function writeCommand(writer: Writer, method: Method, args: unknown[]): void {

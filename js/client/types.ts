@@ -16,3 +16,13 @@ export type Outcome<T, Mode> = Mode extends {
 }
   ? Pipeline<[...Results, T], Aborted>
   : T;
+
+/** The last argument of a blocking command, to cancel it. */
+export interface Cancel {
+  signal?: AbortSignal | undefined;
+}
+
+/** As `Outcome`, for a command that waits. In a pipeline it never does. */
+export type Waited<T, Mode> = Mode extends string ? Promise<T> : Outcome<T, Mode>;
+/** As `Outcome`, for a command that waits only when given BLOCK. */
+export type MaybeWaited<T, Mode> = Mode extends "sync" ? T | Promise<T> : Outcome<T, Mode>;

@@ -2,6 +2,8 @@
 import { type Core, instantiate } from "../generated/glue.js";
 import { BrinkError, invalid, kindOf } from "./error.ts";
 import { Executor, type Upkeep } from "./executor.ts";
+import type { Listener } from "./listener.ts";
+import * as box from "./mailbox.ts";
 import type { Platform } from "./platform.ts";
 import { Reader } from "./reader.ts";
 import { type Backing, copyAscii, Writer } from "./writer.ts";
@@ -9,10 +11,6 @@ import { type Backing, copyAscii, Writer } from "./writer.ts";
 /** An input buffer that grew past this is given back after use. */
 const KEPT_INPUT = 256 * 1024;
 const FIRST_INPUT = 4096;
-
-/** The mailbox starts with this many numbers; the key for `limit` follows. */
-const MAILBOX_NUMBERS = 7;
-const MAILBOX_KEY = 256;
 
 /** A limiter's rule as `Core.limit` takes it. */
 export interface PlainRule {
@@ -41,9 +39,10 @@ export class Instance implements Backing, Upkeep {
   readonly writer: Writer = new Writer(this);
   readonly reader: Reader = new Reader();
   readonly maxRequest: number;
+  readonly listeners: Map<number, Listener> = new Map();
   /** Unset once the store is closed or has crashed, which lets its memory go. */
   #wasm: Wasm | undefined;
-  #failure = "CLOSED";
+  #failure: BrinkError | undefined;
   #seeded = false;
   readonly #clock: (() => number) | undefined;
   readonly #executor: Executor | undefined;
@@ -100,21 +99,29 @@ export class Instance implements Backing, Upkeep {
     } catch (error) {
       throw this.#crash(error);
     }
-    this.reader.at = (this.#collect(this.#now)[1] as number) >>> 0;
+    this.reader.at = (this.#collect(this.#now)[box.REPLY_AT] as number) >>> 0;
     return next;
   }
 
-  /**
-   * The short way to take from one limit. Returns the mailbox, with remaining, reset, retry, delay and the time
-   * from index 2 on; or nothing, if the command must be sent in full.
-   */
+  /** Gives a remote client's bytes to the engine, and its replies to `sink`. Returns the engine's `Flow`. */
+  feed(client: number, bytes: Uint8Array, sink: { write(replies: Uint8Array): void }): number {
+    this.begin().raw(bytes);
+    const flow = this.call((core) => core.feed(client, bytes.length, this.#now));
+    const length = this.#mailbox[box.REPLY_LENGTH] as number;
+    this.reader.at = this.#mailbox[box.REPLY_AT] as number;
+    if (length > 0) sink.write(this.reader.lend(length));
+    this.#collect(this.#now);
+    return flow;
+  }
+
+  /** The short way to take from one limit. Returns the mailbox, or nothing if the command must be sent in full. */
   limit(rule: PlainRule, key: string, cost: number): Float64Array | undefined {
     const now = this.now();
     const wasm = this.#wasm;
     const bytes = this.#key;
     const start = rule.opening.length;
     const end = start + key.length;
-    if (wasm === undefined || !this.#seeded || end >= MAILBOX_KEY || cost > 0x7fffffff) return undefined;
+    if (wasm === undefined || !this.#seeded || end >= box.MAILBOX_KEY || cost > 0x7fffffff) return undefined;
     if (this.#keyRule !== rule) {
       bytes.set(rule.opening);
       wasm.core.setRule(rule.algorithm, rule.limit, rule.window, rule.burst, rule.blockFor);
@@ -136,6 +143,7 @@ export class Instance implements Backing, Upkeep {
     const now = this.now();
     this.call((core) => core.tick(now));
     this.#follow(now);
+    this.#collect(now);
   }
 
   /** Any call into the engine off the hot path. */
@@ -170,13 +178,18 @@ export class Instance implements Backing, Upkeep {
     this.writer.attach(new Uint8Array());
     this.reader.attach(new Uint8Array());
     this.#executor?.follow(Number.POSITIVE_INFINITY, 0);
+    const listeners = [...this.listeners.values()];
+    this.listeners.clear();
+    for (const listener of listeners) listener.fail(this.#gone());
   }
 
   #open(): Wasm {
-    if (this.#wasm !== undefined) return this.#wasm;
-    const why =
-      this.#failure === "CLOSED" ? "is closed" : "has crashed, and its data is lost; open a new one";
-    throw new BrinkError(this.#failure, `the store ${why}`);
+    if (this.#wasm === undefined) throw this.#gone();
+    return this.#wasm;
+  }
+
+  #gone(): BrinkError {
+    return this.#failure ?? new BrinkError("CLOSED", "the store is closed");
   }
 
   /** At the first command, because a Worker has no secure randomness while its module loads. */
@@ -194,31 +207,43 @@ export class Instance implements Backing, Upkeep {
 
   #attach(): void {
     const { buffer } = this.#open().memory;
-    this.#mailbox = new Float64Array(buffer, this.#mailboxAt, MAILBOX_NUMBERS);
-    this.#key = new Uint8Array(buffer, this.#mailboxAt + MAILBOX_NUMBERS * 8, MAILBOX_KEY);
+    this.#mailbox = new Float64Array(buffer, this.#mailboxAt, box.MAILBOX_NUMBERS);
+    this.#key = new Uint8Array(buffer, this.#mailboxAt + box.MAILBOX_NUMBERS * 8, box.MAILBOX_KEY);
     this.writer.attach(new Uint8Array(buffer, this.#inputAt, this.#inputSize));
     this.reader.attach(new Uint8Array(buffer));
   }
 
-  /** The mailbox after a call, which may have grown the memory or moved the deadline. */
+  /** The mailbox after a call, which may have grown the memory, left events or moved the deadline. */
   #collect(now: number): Float64Array {
     if (this.#mailbox.length === 0) this.#attach();
+    if (this.#mailbox[box.HAS_EVENTS] !== 0) this.#deliver();
     const mailbox = this.#mailbox;
-    if (mailbox[0] !== this.#deadline) this.#follow(now);
+    if (mailbox[box.DEADLINE] !== this.#deadline) this.#follow(now);
     return mailbox;
   }
 
+  #deliver(): void {
+    while (this.call((core) => core.nextEvent())) {
+      const mailbox = this.#mailbox;
+      this.reader.at = mailbox[box.EVENT_AT] as number;
+      const end = this.reader.at + (mailbox[box.EVENT_LENGTH] as number);
+      this.listeners
+        .get(mailbox[box.EVENT_CLIENT] as number)
+        ?.hear(this.reader, end, mailbox[box.EVENT_CLOSES] === 1);
+    }
+  }
+
   #follow(now: number): void {
-    this.#deadline = this.#mailbox[0] as number;
+    this.#deadline = this.#mailbox[box.DEADLINE] as number;
     this.#executor?.follow(this.#deadline, now);
   }
 
   /** After a trap the engine's state is unknown, so nothing may run on it again. */
   #crash(cause: unknown): BrinkError {
-    this.close();
-    this.#failure = "CRASHED";
-    return new BrinkError("CRASHED", "the store has crashed, and its data is lost; open a new one", {
+    this.#failure = new BrinkError("CRASHED", "the store has crashed, and its data is lost; open a new one", {
       cause,
     });
+    this.close();
+    return this.#failure;
   }
 }

@@ -59,6 +59,11 @@ export class Reader {
     return isAscii ? ascii(this.#bytes, at, length) : decoder.decode(this.#bytes.subarray(at, at + length));
   }
 
+  /** The one thing that is no copy: a view that is good only until the next call into the engine. */
+  lend(length: number): Uint8Array {
+    return this.#bytes.subarray(this.at, this.at + length);
+  }
+
   /** Any reply, with strings as text or as bytes. An error is returned, not thrown. */
   value(binary = false): unknown {
     switch (this.#bytes[this.at]) {

@@ -20,7 +20,7 @@ const keepWasmImports = {
 
 export async function bundle() {
   rmSync(inRoot("dist"), { recursive: true, force: true });
-  const common = { absWorkingDir: root, bundle: true, target: "es2022" };
+  const common = { absWorkingDir: root, bundle: true, target: "es2022", minifySyntax: true };
   await Promise.all([
     build({
       ...common,

@@ -9,6 +9,7 @@ import { inRoot, root } from "../shell.js";
  * @property {string} group
  * @property {number} arity
  * @property {boolean} writes
+ * @property {boolean} blocking
  * @property {string} syntax
  * @property {string} returns
  * @property {string} summary
@@ -16,7 +17,7 @@ import { inRoot, root } from "../shell.js";
  */
 
 /** Commands whose method is written by hand, because it does more than send them. */
-const WRITTEN_BY_HAND = new Set(["multi", "exec", "discard"]);
+const WRITTEN_BY_HAND = /^(multi|exec|discard|[ps]?(un)?subscribe)$/;
 
 /** Words of a syntax that name something numeric. Redis takes those as text too. */
 const NUMERIC =
@@ -39,7 +40,7 @@ function identifier(word) {
  * The parameter lists that a command takes: its required words by name, then the rest.
  * @param {Command} command
  */
-function signatures({ syntax, arity }) {
+function signatures({ syntax, arity, blocking }) {
   const words = (syntax.split("[")[0] ?? "")
     .split(" ")
     .filter(Boolean)
@@ -48,6 +49,13 @@ function signatures({ syntax, arity }) {
     const name = word.includes("|") || words.indexOf(word) < at ? `argument${at + 1}` : identifier(word);
     return `${name}: ${NUMERIC.test(word) ? "number | bigint | string" : "Argument"}`;
   });
+  if (blocking && arity > 0) return [[...named, "cancel?: Cancel"]];
+  // The timeout may follow a list, so only the first word has a fixed place.
+  if (blocking)
+    return ["Argument[]", "[...Argument[], Cancel]"].map((rest) => [
+      `${identifier(words[0] ?? "first")}: Argument | readonly Argument[]`,
+      `...more: ${rest}`,
+    ]);
   if (arity > 0) return [named];
   const lists = [[...named, "...more: Argument[]"]];
   const repeated = /\[([\w -]+) \.\.\.\]$/.exec(syntax)?.[1] ?? "";
@@ -63,15 +71,16 @@ function method(command) {
   const { name, syntax, returns, summary, example } = command;
   const comment = [summary, "", `\`${`${name.toUpperCase()} ${syntax}`.trim()}\``, `@example ${example}`];
   const doc = `  /**\n${comment.map((line) => `   * ${line.replaceAll("*/", "*\\/")}\n`).join("")}   */\n`;
+  const outcome = !command.blocking ? "Outcome" : syntax.includes("BLOCK") ? "MaybeWaited" : "Waited";
   return signatures(command)
-    .map((parameters) => `${doc}  ${name}(${parameters.join(", ")}): Outcome<${returns}, Mode>;\n`)
+    .map((parameters) => `${doc}  ${name}(${parameters.join(", ")}): ${outcome}<${returns}, Mode>;\n`)
     .join("");
 }
 
 export async function generateCommands() {
   const { commands, constants } = readTable();
   /** @param {Command} command */
-  const isMethod = ({ name }) => /^\w+$/.test(name) && !WRITTEN_BY_HAND.has(name);
+  const isMethod = ({ name }) => /^\w+$/.test(name) && !WRITTEN_BY_HAND.test(name);
   const numbers = commands.map(({ name }, number) => [name.toUpperCase().replace(/\W/g, "_"), number]);
   const header = "// Written by scripts/build/commands.js.\n";
   writeFileSync(
@@ -79,13 +88,15 @@ export async function generateCommands() {
     `${header}
 ${[...numbers, ...Object.entries(constants)].map(([name, value]) => `export const ${name} = ${value};`).join("\n")}
 
+export const BLOCKING: readonly number[] = [${commands.flatMap(({ blocking }, number) => (blocking ? [number] : []))}];
+
 /** The names of the typed methods, by command number. Other commands leave a gap. */
 export const METHOD_NAMES: string = "${commands.map((command) => (isMethod(command) ? command.name : "")).join()}";
 `,
   );
   writeFileSync(
     inRoot("js", "generated", "methods.ts"),
-    `${header}import type { Argument, Fields, Outcome, Reply } from "../client/types.ts";
+    `${header}import type { Argument, Cancel, Fields, MaybeWaited, Outcome, Reply, Waited } from "../client/types.ts";
 
 /** One method for each command, with ioredis's names, arguments and results. */
 export interface Commands<Mode> {

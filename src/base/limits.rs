@@ -94,3 +94,14 @@ pub const MAX_DRAWS: u64 = 1 << 20;
 pub const DATABASES: usize = 16;
 /// The memory of one client's watched keys: about 100,000 of them.
 pub const MAX_WATCHED: u64 = 16 * MB as u64;
+
+/// An inline command or a RESP header line, as in Redis.
+pub const MAX_INLINE: usize = 64 * KB;
+/// A remote client's pipeline yields to the event loop after this many commands.
+pub const COMMANDS_PER_TURN: usize = 1024;
+/// A pipeline pauses once its replies are this large, so that the host can take them.
+pub const REPLY_BATCH: usize = 128 * KB;
+/// The memory of all blocked commands: about 100,000 of them.
+pub const MAX_WAITING_BYTES: u64 = 64 * MB as u64;
+/// The memory of all subscriptions: about 500,000 of them.
+pub const MAX_SUBSCRIBED_BYTES: u64 = 64 * MB as u64;

@@ -3,7 +3,7 @@
 use super::table::{Row, Run};
 use super::{ClientId, Engine};
 use crate::base::limits::UPKEEP_PER_COMMAND;
-use crate::base::{Error, Millis, Result};
+use crate::base::{Error, Millis, Result, Wait};
 use crate::commands::Effect;
 use crate::keyspace::estimate;
 use crate::patterns::limiter::{Limit, Verdict};
@@ -16,7 +16,7 @@ const QUOTED: usize = 128;
 impl Engine {
     /// Runs one command, given as its name and arguments, and writes one reply.
     pub fn execute(&mut self, client: ClientId, words: &[&[u8]], now: Millis, out: &mut Reply) {
-        self.enter(client, now);
+        self.enter(client, now, out);
         let mut args = words;
         let name = args.split_off_first().copied().unwrap_or_default();
         if let Some(row) = self.table.find(&[name]) {
@@ -63,11 +63,11 @@ impl Engine {
         match (frame::unpack(packed, &mut args), self.table.rows().get(number as usize).copied()) {
             (Ok(()), None) => self.execute(client, &args, now, out),
             (Ok(()), Some(row)) => {
-                self.enter(client, now);
+                self.enter(client, now, out);
                 self.dispatch(row, &args, out);
             }
             (Err(error), _) => {
-                self.enter(client, now);
+                self.enter(client, now, out);
                 self.refuse(&error, "", out);
             }
         }
@@ -77,18 +77,20 @@ impl Engine {
     /// nothing has changed, and the command itself will make room or give the message.
     #[inline]
     pub fn take_limit(&mut self, limit: &Limit, now: Millis) -> Result<Verdict> {
-        self.enter(self.current, now);
+        self.tick(now, UPKEEP_PER_COMMAND);
         self.keyspace.begin(0, "limit.take");
         self.commands += 1;
-        limit.judge(&mut self.keyspace, true)
+        let verdict = limit.judge(&mut self.keyspace, true);
+        self.spread_news();
+        verdict
     }
 
     /// Each command pays for a little upkeep, so a store stays healthy where no timer ever fires.
     #[inline]
-    fn enter(&mut self, client: ClientId, now: Millis) {
+    fn enter(&mut self, client: ClientId, now: Millis, out: &mut Reply) {
         self.current = client;
-        self.keyspace.advance(now);
-        self.keyspace.upkeep(UPKEEP_PER_COMMAND);
+        out.format = self.client().format;
+        self.tick(now, UPKEEP_PER_COMMAND);
     }
 
     #[inline]
@@ -96,34 +98,49 @@ impl Engine {
         if !row.spec.takes(args.len()) {
             return self.refuse(&Error::Arity, row.spec.name, out);
         }
+        if let Err(error) = self.admit(row) {
+            return self.refuse(&error, "", out);
+        }
         let max_memory = self.keyspace.max_memory;
         match &mut self.client().transaction {
             Some(transaction) if !row.spec.immediate => match transaction.queue(row, args, max_memory) {
                 Ok(()) => out.status("QUEUED"),
                 Err(error) => self.refuse(&error, row.spec.name, out),
             },
-            _ => self.run(row, args, out),
+            _ => {
+                if let Some(wait) = self.run(row, args, out) {
+                    let parked = if self.client().listens {
+                        self.block(row, args, wait)
+                    } else {
+                        Err(Error::Blocked(wait))
+                    };
+                    parked.unwrap_or_else(|error| out.error(&error.message(row.spec.name)));
+                }
+                self.spread_news();
+            }
         }
     }
 
-    /// Runs a command whose arity is right. It runs again if it lacked room that could be made.
-    pub(super) fn run(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) {
+    /// Runs a command whose arity is right. It runs again if it lacked room that could be made. One that
+    /// must wait replies nothing.
+    pub(super) fn run(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Option<Box<Wait>> {
         self.commands += 1;
         let mark = out.mark();
         let error = loop {
             match self.attempt(row, args, out) {
                 Ok(()) if out.overflowed() => break Error::ReplyTooLarge,
-                Ok(()) => return,
+                Ok(()) => return None,
                 Err(Error::NeedsRoom(bytes)) if self.keyspace.make_room(bytes) => out.rewind(mark),
                 Err(Error::Blocked(wait)) => {
                     out.rewind(mark);
-                    return if wait.nil_is_string { out.nil() } else { out.nil_array() };
+                    return Some(wait);
                 }
                 Err(error) => break error,
             }
         };
         out.rewind(mark);
         out.error(&error.message(row.spec.name));
+        None
     }
 
     #[inline]

@@ -1,28 +1,26 @@
 //! The engine as its host sees it: commands and the time go in; replies and the next deadline come out.
 
+mod blocking;
+mod client;
 mod dispatch;
+mod pubsub;
+mod remote;
 mod table;
 mod transaction;
+
+use std::collections::VecDeque;
 
 use serde::Serialize;
 use slab::Slab;
 
+use self::blocking::Waiting;
+use self::client::Client;
+pub use self::client::{ClientId, Event};
+use self::pubsub::Topics;
+pub use self::remote::Flow;
 pub use self::table::{CommandTable, Row};
-use self::transaction::{Transaction, WatchedKey};
 use crate::base::Millis;
 use crate::keyspace::{Config, Database, Keyspace};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct ClientId(pub usize);
-
-/// What Redis keeps for a connection.
-#[derive(Default)]
-struct Client {
-    database: usize,
-    transaction: Option<Transaction>,
-    watched: Vec<WatchedKey>,
-    watched_bytes: u64,
-}
 
 pub struct Engine {
     keyspace: Keyspace,
@@ -30,7 +28,15 @@ pub struct Engine {
     clients: Slab<Client>,
     /// The client whose command is running.
     current: ClientId,
+    waiting: Waiting,
+    topics: Topics,
+    /// Clients with something in their outbox.
+    events: VecDeque<ClientId>,
+    /// The bytes in all outboxes, and in all remote clients' input.
+    unsent_bytes: usize,
+    unread_bytes: usize,
     commands: u64,
+    connections: u64,
 }
 
 /// Counts are `f64` because that is what JavaScript gets.
@@ -56,7 +62,13 @@ impl Engine {
             table: CommandTable::default(),
             clients: Slab::new(),
             current: ClientId(0),
+            waiting: Waiting::default(),
+            topics: Topics::default(),
+            events: VecDeque::new(),
+            unsent_bytes: 0,
+            unread_bytes: 0,
             commands: 0,
+            connections: 0,
         }
     }
 
@@ -65,22 +77,19 @@ impl Engine {
         self.keyspace.reseed(seed);
     }
 
-    pub fn connect(&mut self) -> ClientId {
-        ClientId(self.clients.insert(Client::default()))
-    }
-
-    pub fn disconnect(&mut self, client: ClientId) {
-        self.release_watches(client);
-        self.clients.remove(client.0);
-    }
-
     /// Does up to `budget` units of upkeep. Budgets count work, because a host's clock may stand still.
+    #[inline]
     pub fn tick(&mut self, now: Millis, budget: usize) {
         self.keyspace.advance(now);
+        if self.waiting.next_timeout().is_some_and(|deadline| deadline <= self.keyspace.now()) {
+            self.time_out();
+        }
         self.keyspace.upkeep(budget);
+        self.spread_news();
     }
 
-    /// When [`tick`](Self::tick) is next worth calling, if ever.
+    /// When [`tick`](Self::tick) is next worth calling for upkeep, if ever. A host also ticks when
+    /// [`blocked_until`](Self::blocked_until) says.
     #[inline]
     pub fn poll_deadline(&self) -> Option<Millis> {
         self.keyspace.next_upkeep()
@@ -110,8 +119,12 @@ impl Engine {
         }
     }
 
+    /// Tells subscribers and blocked clients what has changed.
     #[inline]
-    fn client(&mut self) -> &mut Client {
-        &mut self.clients[self.current.0]
+    fn spread_news(&mut self) {
+        if self.keyspace.has_news() {
+            self.publish_notices();
+            self.serve_waiters();
+        }
     }
 }

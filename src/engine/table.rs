@@ -1,6 +1,6 @@
 //! The one command table. A command's number is its index here.
 
-use super::{Engine, transaction};
+use super::{Engine, pubsub, transaction};
 use crate::base::{Hasher, Result, bytes};
 use crate::collections::Table;
 use crate::commands::{self, Definition, Handler, Spec};
@@ -11,7 +11,8 @@ use crate::protocol::{Args, Keyword, Reply};
 pub type ClientHandler = fn(&mut Engine, Args, &mut Reply) -> Result;
 pub type ClientCommand = Definition<ClientHandler>;
 
-const GROUPS: &[(&str, &[ClientCommand])] = &[("transactions", transaction::COMMANDS)];
+const GROUPS: &[(&str, &[ClientCommand])] =
+    &[("transactions", transaction::COMMANDS), ("pubsub", pubsub::COMMANDS)];
 
 #[derive(Clone, Copy)]
 pub enum Run {

@@ -6,7 +6,7 @@ use crate::base::limits::{self, MAX_WATCHED};
 use crate::base::{Error, Result, check};
 use crate::commands::Effect;
 use crate::keyspace::{Keyspace, estimate};
-use crate::protocol::frame::{self, ArgList};
+use crate::protocol::frame::{self, unpacked};
 use crate::protocol::{Args, Reply};
 
 pub const COMMANDS: &[ClientCommand] = &[
@@ -88,13 +88,6 @@ impl Transaction {
     }
 }
 
-fn unpacked(packed: &[u8]) -> ArgList<'_> {
-    let mut args = ArgList::new();
-    // These arguments were counted when they came.
-    let _ = frame::unpack(packed, &mut args);
-    args
-}
-
 pub struct WatchedKey {
     database: usize,
     key: Box<[u8]>,
@@ -134,7 +127,11 @@ fn exec(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
         out.array(transaction.queued.len());
         engine.keyspace.overdraft = limits::overdraft(engine.keyspace.max_memory);
         for (row, packed) in &transaction.queued {
-            engine.run(*row, &unpacked(packed), out);
+            match engine.run(*row, &unpacked(packed), out) {
+                Some(wait) if wait.nil_is_string => out.nil(),
+                Some(_) => out.nil_array(),
+                None => engine.publish_notices(),
+            }
         }
         engine.keyspace.overdraft = 0;
     } else {

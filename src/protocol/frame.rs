@@ -31,6 +31,11 @@ pub fn unpack<'a>(mut packed: &'a [u8], args: &mut ArgList<'a>) -> Result {
     Ok(())
 }
 
+/// The arguments that [`pack`] was given.
+pub fn unpacked(mut packed: &[u8]) -> ArgList<'_> {
+    core::iter::from_fn(|| take_sized(&mut packed)).collect()
+}
+
 /// The reverse of [`unpack`], for a command that runs later.
 pub fn pack(args: &[&[u8]]) -> Box<[u8]> {
     let mut packed = Vec::with_capacity(args.iter().map(|arg| 4 + arg.len()).sum());

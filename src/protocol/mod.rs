@@ -3,6 +3,7 @@
 mod args;
 pub mod frame;
 mod reply;
+pub mod resp;
 
 pub use args::{Args, Keyword};
 pub use reply::{Format, Reply};

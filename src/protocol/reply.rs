@@ -204,6 +204,11 @@ impl Reply {
         items.iter().for_each(|item| self.bulk(item));
     }
 
+    /// Adds whole replies that were written elsewhere.
+    pub fn append(&mut self, replies: &Self) {
+        self.bytes.extend_from_slice(&replies.bytes);
+    }
+
     pub fn open_array(&mut self) -> OpenArray {
         OpenArray(self.mark())
     }

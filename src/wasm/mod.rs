@@ -4,20 +4,18 @@
 //! pipeline is one crossing with no allocation.
 
 mod allocator;
+mod clients;
 
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use crate::base::Millis;
-use crate::base::limits::{self, MAX_MEMORY, MIN_MEMORY, UPKEEP_PER_TICK};
+use crate::base::limits::{self, MAX_MEMORY, MIN_MEMORY, REPLY_BATCH, UPKEEP_PER_TICK};
 use crate::engine::{ClientId, Engine};
 use crate::keyspace::{Config, Policy};
 use crate::patterns::limiter::{Algorithm, Limit, Rule, Verdict};
 use crate::patterns::session;
 use crate::protocol::Reply;
-
-/// A pipeline pauses once its replies are this large, so that JavaScript can take them.
-const REPLY_BATCH: usize = 128 * 1024;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,6 +33,12 @@ struct Mailbox {
     reply: f64,
     /// The numbers of LIMIT.TAKE's reply that `limit` cannot know: remaining, reset, retry, delay, time.
     verdict: [f64; 5],
+    /// The length of the replies.
+    reply_len: f64,
+    /// One if `next_event` has something.
+    events: f64,
+    /// The last event's client, the address and length of its replies, and one if the client must close.
+    event: [f64; 4],
     /// The key for `limit`.
     key: [u8; 256],
 }
@@ -44,6 +48,8 @@ pub struct Core {
     engine: Engine,
     input: Vec<u8>,
     reply: Reply,
+    /// The replies of the last event.
+    event: Reply,
     mailbox: Mailbox,
     rule: Option<Rule>,
 }
@@ -68,8 +74,17 @@ impl Core {
             engine: Engine::new(&Config { max_memory, policy, seed: [0; 3] }),
             input: Vec::new(),
             reply: Reply::new(limits::max_reply(max_memory)),
-            mailbox: Mailbox { deadline: f64::INFINITY, reply: 0.0, verdict: [0.0; 5], key: [0; 256] },
+            mailbox: Mailbox {
+                deadline: f64::INFINITY,
+                reply: 0.0,
+                verdict: [0.0; 5],
+                reply_len: 0.0,
+                events: 0.0,
+                event: [0.0; 4],
+                key: [0; 256],
+            },
             rule: None,
+            event: Reply::default(),
         })
     }
 
@@ -80,14 +95,6 @@ impl Core {
 
     pub fn mailbox(&self) -> usize {
         core::ptr::from_ref(&self.mailbox).addr()
-    }
-
-    pub fn connect(&mut self) -> usize {
-        self.engine.connect().0
-    }
-
-    pub fn disconnect(&mut self, client: usize) {
-        self.engine.disconnect(ClientId(client));
     }
 
     #[wasm_bindgen(js_name = maxRequest)]
@@ -165,5 +172,7 @@ impl Core {
     fn post(&mut self) {
         self.mailbox.deadline = self.engine.poll_deadline().map_or(f64::INFINITY, |deadline| deadline as f64);
         self.mailbox.reply = self.reply.as_bytes().as_ptr().addr() as f64;
+        self.mailbox.reply_len = self.reply.mark() as f64;
+        self.mailbox.events = if self.engine.has_events() { 1.0 } else { 0.0 };
     }
 }

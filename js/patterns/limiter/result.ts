@@ -1,5 +1,6 @@
 // What a limiter answers, and what it remembers for a refund.
 import type { Channel } from "../../client/store.ts";
+import { DELAY, REMAINING, RESET, RETRY, TAKEN_AT } from "../../runtime/mailbox.ts";
 import type { Reader } from "../../runtime/reader.ts";
 import type { Rule } from "./rule.ts";
 
@@ -70,16 +71,16 @@ export function redeem(result: unknown): Claim | undefined | null {
 
 /** @internal As `readResult`, from the mailbox that `Instance.limit` gives. */
 export function resultFrom(mailbox: Float64Array, limit: number, claim: Claim): Promise<LimitResult> {
-  const allowed = mailbox[4] === 0;
+  const allowed = mailbox[RETRY] === 0;
   const result: LimitResult = {
     allowed,
     limit,
-    remaining: small(mailbox[2] as number),
-    resetMs: small(mailbox[3] as number),
-    retryAfterMs: small(mailbox[4] as number),
-    delayMs: small(mailbox[5] as number),
+    remaining: small(mailbox[REMAINING] as number),
+    resetMs: small(mailbox[RESET] as number),
+    retryAfterMs: small(mailbox[RETRY] as number),
+    delayMs: small(mailbox[DELAY] as number),
   };
-  claim.takenAt = mailbox[6] as number;
+  claim.takenAt = mailbox[TAKEN_AT] as number;
   claim.resets = result.resetMs;
   // While V8 still knows the object's shape, it need not look for a `then`.
   const promise = Promise.resolve(result);

@@ -1,0 +1,2 @@
+// `brinkdb/node`: what needs sockets or files, for Node, Deno and Bun.
+export { type ServeOptions, type Server, serve } from "../server/serve.ts";

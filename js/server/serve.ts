@@ -1,0 +1,126 @@
+// A store on a TCP port, for Redis clients.
+import { Buffer } from "node:buffer";
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import type { Store } from "../client/store.ts";
+import { BrinkError, invalid } from "../runtime/error.ts";
+import { known, text, wholeNumber } from "../runtime/options.ts";
+import { engineOf, RespConnection, type Transport } from "./connection.ts";
+
+export interface ServeOptions {
+  /** Default 6379. Zero picks a free one. */
+  port?: number;
+  /** Default `"127.0.0.1"`. Any address but loopback needs a password. */
+  host?: string;
+  password?: string | undefined;
+  /** Default 10,000. */
+  maxClients?: number;
+}
+
+export interface Server extends AsyncDisposable {
+  readonly host: string;
+  readonly port: number;
+  /** `redis://host:port`, without the password. */
+  readonly url: string;
+  /** Stops listening, and closes each client once its replies are sent. The store stays open. */
+  close(): Promise<void>;
+}
+
+/** How long a closed client gets to read its last replies. */
+const LINGER_MS = 2000;
+/** How long a client may hold a connection without giving the password. */
+const AUTHENTICATE_MS = 30_000;
+const KEEP_ALIVE_MS = 300_000;
+
+function transportOf(socket: Socket): Transport {
+  return {
+    write: (bytes) => void (socket.writable && socket.write(Buffer.from(bytes))),
+    backlog: () => socket.writableLength,
+    setReading: (reading) => void (reading ? socket.resume() : socket.pause()),
+    close(flush) {
+      if (!flush) return void socket.destroy();
+      // Input that is left unread would reset the connection, and take the last replies with it.
+      socket.end().resume();
+      // It is an idle time, so a client that is still reading is not cut off.
+      socket.setTimeout(LINGER_MS, () => socket.destroy());
+    },
+  };
+}
+
+function withPort(address: string | undefined, port: number | undefined): string {
+  return address?.includes(":") ? `[${address}]:${port}` : `${address}:${port}`;
+}
+
+/** Serves `store` over TCP in RESP2 and RESP3. */
+export async function serve(store: Store, options: ServeOptions = {}): Promise<Server> {
+  engineOf("serve", store);
+  const {
+    port = 6379,
+    host = "127.0.0.1",
+    password,
+    maxClients = 10_000,
+  } = known("serve", options, ["port", "host", "password", "maxClients"]);
+  wholeNumber("port", port, 0, 65_535);
+  wholeNumber("maxClients", maxClients, 1);
+  if (password !== undefined) text("password", password);
+  // The address is checked, not the name, which could stand for anything.
+  const { address } = await lookup(text("host", host).trim()).catch((cause) => {
+    throw new BrinkError("INVALID", `host ${JSON.stringify(host)} has no address`, { cause });
+  });
+  if (password === undefined && !/^(127\.|::1$)/.test(address)) {
+    throw invalid(`host ${host} can be reached from other machines, so it needs a password`);
+  }
+
+  const clients = new Map<Socket, RespConnection>();
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+    socket.on("error", () => socket.destroy());
+    const transport = transportOf(socket);
+    try {
+      if (clients.size >= maxClients) throw new Error("max number of clients reached");
+      const connection = new RespConnection(store, transport, {
+        address: withPort(socket.remoteAddress, socket.remotePort),
+        password,
+      });
+      const deadline =
+        password && setTimeout(() => connection.authenticated || socket.destroy(), AUTHENTICATE_MS);
+      clients.set(socket, connection);
+      socket.setKeepAlive(true, KEEP_ALIVE_MS);
+      socket.on("data", (bytes: Buffer) => connection.receive(bytes));
+      socket.on("drain", () => connection.drained());
+      socket.on("end", () => connection.end());
+      socket.on("close", () => {
+        clearTimeout(deadline);
+        clients.delete(socket);
+        connection.disconnect();
+      });
+    } catch (error) {
+      socket.write(`-ERR ${(error as Error).message}\r\n`);
+      transport.close(true);
+    }
+  });
+  await once(server.listen(port, address), "listening").catch((cause) => {
+    const why = cause.code === "EADDRINUSE" ? "the port is in use" : cause.message;
+    throw new BrinkError("LISTEN", `cannot listen on ${withPort(address, port)}: ${why}`, { cause });
+  });
+  // A failed accept, as when file descriptors run out, costs that one client.
+  server.on("error", () => {});
+
+  const bound = (server.address() as AddressInfo).port;
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> =>
+    (closed ??= new Promise((resolve) => {
+      const cutOff = setTimeout(() => {
+        for (const socket of clients.keys()) socket.destroy();
+      }, LINGER_MS);
+      server.close(() => resolve(clearTimeout(cutOff)));
+      for (const connection of clients.values()) connection.fail();
+    }));
+  return {
+    host: address,
+    port: bound,
+    url: `redis://${withPort(address, bound)}`,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
