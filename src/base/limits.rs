@@ -49,6 +49,8 @@ pub const EVICTION_SAMPLES: usize = 10;
 
 /// Deadlines are indexed in 48 bits, and this leaves room for any span added to the clock.
 pub const MAX_CLOCK: Millis = 1 << 47;
+/// Redis's bound on the deadline of a hash's field: in the year 4199.
+pub const MAX_FIELD_DEADLINE: Millis = (1 << 46) - 1;
 /// The longest window, block or session: a century.
 pub const MAX_SPAN: Millis = 36_525 * 86_400_000;
 

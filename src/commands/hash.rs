@@ -114,7 +114,8 @@ fn hincrby(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         .map_or(Some(0), number::parse_i64)
         .ok_or(Error::Fixed("ERR hash value is not an integer"))?;
     let sum = old.checked_add(amount).ok_or(Error::Overflow)?;
-    hash.insert(field, itoa::Buffer::new().format(sum).as_bytes());
+    let deadline = hash.field_deadline(field);
+    hash.insert_until(field, itoa::Buffer::new().format(sum).as_bytes(), deadline);
     out.integer(sum);
     Ok(())
 }
@@ -127,7 +128,8 @@ fn hincrbyfloat(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let old = Extended::parse(hash.get(field).unwrap_or(b"0"))
         .ok_or(Error::Fixed("ERR hash value is not a float"))?;
     let sum = add_floats(old, amount)?;
-    hash.insert(field, &sum);
+    let deadline = hash.field_deadline(field);
+    hash.insert_until(field, &sum, deadline);
     out.bulk(&sum);
     Ok(())
 }

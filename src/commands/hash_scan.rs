@@ -79,6 +79,11 @@ fn hrandfield(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     }
     let draw = Draw::parse(args, "withvalues")?;
     let pairs = match db.get::<Hash>(key)? {
+        // Where most fields are due but not yet reclaimed, each draw would take many tries.
+        Some(hash) if hash.hidden() > hash.len() => {
+            let live: Vec<_> = hash.iter().collect();
+            draw.from(live.len(), &db.rng, &mut hash.iter(), &|| Some(live[db.rng.below(live.len())]))?
+        }
         Some(hash) => draw.from(hash.len(), &db.rng, &mut hash.iter(), &|| hash.random(&db.rng))?,
         None => Vec::new(),
     };

@@ -3,6 +3,8 @@
 mod counter;
 mod expire;
 mod hash;
+mod hash_expire;
+mod hash_fields;
 mod hash_scan;
 pub(crate) mod hyperloglog;
 mod keys;
@@ -26,6 +28,8 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("string", lcs::COMMANDS),
     ("hash", hash::COMMANDS),
     ("hash", hash_scan::COMMANDS),
+    ("hash", hash_expire::COMMANDS),
+    ("hash", hash_fields::COMMANDS),
     ("set", set::COMMANDS),
     ("set", set_algebra::COMMANDS),
     ("hyperloglog", hyperloglog::COMMANDS),

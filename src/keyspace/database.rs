@@ -10,11 +10,14 @@ use super::entry::{Entry, Link};
 use crate::base::limits::MAX_CLOCK;
 use crate::base::{Hasher, Millis, Rng};
 use crate::collections::{DeadlineHeap, Place, Segments, Table};
+use crate::value::{Deadlines, Pieces};
 
 #[derive(Default)]
 pub struct Database {
     entries: Table<Entry>,
     deadlines: DeadlineHeap<Link>,
+    /// The keys of hashes whose fields have deadlines, while there are any. See `fields.rs`.
+    timed_hashes: Option<Box<Deadlines>>,
     bytes: usize,
     /// The part of `bytes` that belongs to keys with a deadline.
     volatile_bytes: usize,
@@ -54,7 +57,36 @@ impl Database {
             self.deadlines.remove(position);
         }
         self.account(entry.deadline().is_some(), entry.bytes(), 0);
+        self.track_fields(entry.key(), None, hasher);
         entry
+    }
+
+    /// For a change that the caller books.
+    pub(super) fn entry_mut(&mut self, place: Place) -> &mut Entry {
+        self.entries.at_mut(place)
+    }
+
+    pub(super) fn timed_hashes(&self) -> Option<&Deadlines> {
+        self.timed_hashes.as_deref()
+    }
+
+    /// Notes when the next field of the value at `key` is due.
+    #[inline]
+    pub(super) fn track_fields(&mut self, key: &[u8], next: Option<Millis>, hasher: &Hasher) {
+        if next.is_some() || self.timed_hashes.is_some() {
+            self.list_timed_hash(key, next, hasher);
+        }
+    }
+
+    #[cold]
+    fn list_timed_hash(&mut self, key: &[u8], next: Option<Millis>, hasher: &Hasher) {
+        let mut list = self.timed_hashes.take().unwrap_or_else(|| Box::new(Deadlines::new(hasher)));
+        self.bytes -= list.heap_bytes();
+        list.set(key, next);
+        if !list.is_empty() {
+            self.bytes += list.heap_bytes();
+            self.timed_hashes = Some(list);
+        }
     }
 
     /// Swaps in an entry for the same key.
@@ -121,6 +153,14 @@ impl Database {
     pub(super) fn random_volatile(&self, rng: &Rng, hasher: &Hasher) -> Option<&Entry> {
         let (_, link) = self.deadlines.get(rng.below(self.deadlines.len()))?;
         Some(self.entries.at(link.place(&self.entries, by_key(hasher))))
+    }
+
+    /// Takes the list of timed hashes out, to be freed in slices. Gives its bytes too.
+    pub(super) fn dismantle_timed_hashes(&mut self) -> Option<(Pieces, usize)> {
+        let list = self.timed_hashes.take()?;
+        let bytes = list.heap_bytes();
+        self.bytes -= bytes;
+        Some((list.dismantle()?, bytes))
     }
 
     pub(super) fn into_segments(self) -> Segments<Entry> {

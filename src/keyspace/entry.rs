@@ -105,9 +105,11 @@ impl Entry {
         self.has(TIMED).then(|| unsafe { self.0.add(DEADLINE_AT).cast().read_unaligned() })
     }
 
+    /// Whether the key counts as missing. Every lookup asks, so this is also where a hash hides its due fields.
     #[inline]
     pub fn is_due(&self, now: Millis) -> bool {
         self.deadline().is_some_and(|deadline| deadline <= now)
+            || matches!(self.value(), Some(Value::Hash(hash)) if hash.hide_until(now))
     }
 
     /// The value, unless it is an inline string.

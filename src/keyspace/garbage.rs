@@ -43,7 +43,10 @@ impl Garbage {
         (bytes / BYTES_PER_WORK).min(FREE_AT_ONCE)
     }
 
-    pub fn discard_database(&mut self, database: Database) {
+    pub fn discard_database(&mut self, mut database: Database) {
+        if let Some((pieces, bytes)) = database.dismantle_timed_hashes() {
+            self.add(Remains::Value(pieces), bytes);
+        }
         let bytes = database.bytes();
         if bytes > 0 {
             self.add(Remains::Database(database.into_segments()), bytes);

@@ -4,6 +4,7 @@
 mod database;
 mod edit;
 mod entry;
+mod fields;
 mod garbage;
 pub mod notices;
 mod policy;

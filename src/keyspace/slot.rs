@@ -43,8 +43,10 @@ impl Keyspace {
     pub(super) fn reclaim_if_due(&mut self, key: &[u8]) -> u64 {
         let hash = self.hash(key);
         let entries = self.database().entries();
-        if let Some(place) = entries.locate(hash, |entry| entry.has_key(key) && entry.is_due(self.now)) {
-            self.expire(self.selected, place);
+        let has_due_field = |entry: &Entry| entry.next_field_deadline().is_some_and(|due| due <= self.now);
+        let is_it = |entry: &Entry| entry.has_key(key) && (entry.is_due(self.now) || has_due_field(entry));
+        if let Some(place) = entries.locate(hash, is_it) {
+            self.expire_part(self.selected, place);
         }
         hash
     }
@@ -186,6 +188,18 @@ impl Slot<'_> {
             let place = database.insert(self.hash, entry, &space.tuning.hasher);
             self.found = Some(Found::new(database, place));
             self.is_new = true;
+        }
+        self.track_fields();
+    }
+
+    /// Tells the upkeep when the value's next field is due.
+    #[inline]
+    pub(super) fn track_fields(&mut self) {
+        let next = self.entry().and_then(Entry::next_field_deadline);
+        let space = &mut *self.space;
+        space.databases[space.selected].track_fields(self.key, next, &space.tuning.hasher);
+        if let Some(next) = next {
+            space.schedule(next);
         }
     }
 

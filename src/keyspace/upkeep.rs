@@ -3,9 +3,15 @@
 use super::{Database, Entry, Keyspace};
 use crate::base::Millis;
 use crate::collections::Place;
+use crate::value::Deadlines;
 
 /// The work of reclaiming one key: a heap removal, a table removal and a free.
 const RECLAIM_WORK: usize = 4;
+
+fn next_work(database: &Database) -> Millis {
+    let field = database.timed_hashes().and_then(Deadlines::earliest);
+    database.next_due().unwrap_or(Millis::MAX).min(field.unwrap_or(Millis::MAX))
+}
 
 impl Keyspace {
     /// When upkeep is next worth calling. It may be early, but is never late.
@@ -28,7 +34,7 @@ impl Keyspace {
                 work => budget = budget.saturating_sub(work),
             }
         }
-        self.next_upkeep = self.databases.iter().filter_map(Database::next_due).min().unwrap_or(Millis::MAX);
+        self.next_upkeep = self.databases.iter().map(next_work).min().unwrap_or(Millis::MAX);
         self.schedule_garbage();
     }
 
@@ -40,7 +46,7 @@ impl Keyspace {
         let now = self.now;
         let Some(index) = self.databases.iter().position(|db| db.next_due().is_some_and(|due| due <= now))
         else {
-            return 0;
+            return self.expire_any_fields();
         };
         let due = self.databases[index].earliest_if_due(now, &self.tuning.hasher);
         RECLAIM_WORK + due.map_or(0, |place| self.expire(index, place))
@@ -48,6 +54,12 @@ impl Keyspace {
 
     #[cold]
     pub(super) fn expire(&mut self, database: usize, place: Place) -> usize {
+        let entry = self.databases[database].entries().at(place);
+        if entry.deadline().is_none_or(|deadline| deadline > self.now) {
+            // It is a hash whose last field is due.
+            self.notices.announce(database, entry.key(), "hexpired", Some(entry));
+            return self.reclaim(database, place, "del");
+        }
         self.counters.expired += 1;
         self.reclaim(database, place, "expired")
     }

@@ -4,7 +4,7 @@ mod hash;
 pub mod hll;
 mod set;
 
-pub use hash::Hash;
+pub use hash::{Deadlines, Hash};
 pub use set::Set;
 
 use crate::base::{Hasher, allocated};

@@ -1,6 +1,7 @@
 //! The engine on a fake clock, and its containers against models. One binary, so that it links once.
 
 mod eviction;
+mod fields;
 mod heap;
 mod memory;
 mod store;

@@ -1,14 +1,29 @@
 //! The changes that a hash can undergo.
 
 use super::Edit;
+use crate::base::Millis;
 use crate::value::Hash;
 
 impl Edit<'_, Hash> {
-    /// True if the field is new.
+    /// Sets a field, which then has no deadline. True if the field is new.
     pub fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
+        self.insert_until(field, value, None)
+    }
+
+    /// Sets a field and its deadline, which has not passed. True if the field is new.
+    pub fn insert_until(&mut self, field: &[u8], value: &[u8], deadline: Option<Millis>) -> bool {
         self.changed = true;
         let (hash, tuning) = self.parts();
-        hash.insert(field, value, tuning)
+        hash.insert_until(field, value, deadline, tuning)
+    }
+
+    /// Gives a field that is there a deadline that has not passed, or none. False if it neither had nor gets one.
+    pub fn set_field_deadline(&mut self, field: &[u8], deadline: Option<Millis>) -> bool {
+        let changes = deadline.is_some() || self.field_deadline(field).is_some();
+        self.changed |= changes;
+        let (hash, tuning) = self.parts();
+        hash.set_deadline(field, deadline, tuning);
+        changes
     }
 
     /// True if the field was there.

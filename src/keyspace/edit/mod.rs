@@ -84,11 +84,16 @@ impl Slot<'_> {
         let Some(entry) = self.entry() else { return 0 };
         let (volatile, bytes) = (entry.deadline().is_some(), entry.bytes());
         self.database().account(volatile, booked, bytes);
+        self.track_fields();
         if changed {
             self.touch(self.space.event);
         }
-        if spent && self.detach().is_some() && changed {
-            self.touch("del");
+        if spent && let Some(entry) = self.detach() {
+            // An empty hash may still hold any number of due fields.
+            self.space.discard(entry);
+            if changed {
+                self.touch("del");
+            }
         }
         bytes
     }

@@ -1,23 +1,24 @@
-//! The hash type: packed pairs while small, then a table.
+//! Names and their values: packed while few, then a table.
 
-use super::{Pieces, Tuning};
+use crate::base::bytes::equal;
 use crate::base::limits::FREE_AT_ONCE;
 use crate::base::{Hasher, Rng, allocated, varint};
 use crate::collections::{Packed, Place, Table};
+use crate::value::{PackedLimit, Pieces};
 
 #[derive(Clone)]
-pub enum Hash {
+pub enum Pairs {
     Packed(Packed),
     Indexed(Box<Indexed>),
 }
 
-impl Default for Hash {
+impl Default for Pairs {
     fn default() -> Self {
         Self::Packed(Packed::default())
     }
 }
 
-impl Hash {
+impl Pairs {
     pub fn len(&self) -> usize {
         match self {
             Self::Packed(packed) => packed.len() / 2,
@@ -25,38 +26,45 @@ impl Hash {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     pub fn get(&self, field: &[u8]) -> Option<&[u8]> {
         match self {
             Self::Packed(packed) => {
-                packed.pairs().find(|(name, _)| name.bytes == field).map(|(_, value)| value.bytes)
+                packed.pairs().find(|(name, _)| equal(name.bytes, field)).map(|(_, value)| value.bytes)
             }
             Self::Indexed(indexed) => indexed.locate(field).1.map(|place| indexed.pairs.at(place).split().1),
         }
     }
 
+    /// The name that has this hash and this value.
+    pub fn name_of(&self, hash: u64, value: &[u8], hasher: &Hasher) -> Option<&[u8]> {
+        let is_it = |pair: &(&[u8], &[u8])| equal(pair.1, value) && hasher.hash(pair.0) == hash;
+        let found = match self {
+            Self::Packed(_) => self.iter().find(is_it),
+            Self::Indexed(indexed) => indexed.pairs.find(hash, |pair| is_it(&pair.split())).map(Pair::split),
+        };
+        found.map(|(name, _)| name)
+    }
+
     /// True if the field is new.
-    pub fn insert(&mut self, field: &[u8], value: &[u8], tuning: &Tuning) -> bool {
+    pub fn insert(&mut self, field: &[u8], value: &[u8], limit: PackedLimit, hasher: &Hasher) -> bool {
         let packed = match self {
             Self::Packed(packed) => packed,
             Self::Indexed(indexed) => return indexed.insert(field, value),
         };
-        if field.len().max(value.len()) <= tuning.hash.item_bytes {
-            let old = packed.pairs().find(|(name, _)| name.bytes == field).map(|(_, old)| old.start..old.end);
+        if field.len().max(value.len()) <= limit.item_bytes {
+            let old =
+                packed.pairs().find(|(name, _)| equal(name.bytes, field)).map(|(_, old)| old.start..old.end);
             if let Some(range) = old {
                 packed.splice(range, 1, &[value]);
                 return false;
             }
-            if packed.len() / 2 < tuning.hash.entries {
+            if packed.len() / 2 < limit.entries {
                 packed.push(&[field, value]);
                 return true;
             }
         }
-        *self = Self::Indexed(Box::new(Indexed::of(self.iter(), &tuning.hasher)));
-        self.insert(field, value, tuning)
+        *self = Self::Indexed(Box::new(Indexed::of(self.iter(), hasher)));
+        self.insert(field, value, limit, hasher)
     }
 
     /// True if the field was there.
@@ -65,7 +73,7 @@ impl Hash {
             Self::Packed(packed) => {
                 let old = packed
                     .pairs()
-                    .find(|(name, _)| name.bytes == field)
+                    .find(|(name, _)| equal(name.bytes, field))
                     .map(|(name, old)| name.start..old.end);
                 old.map(|range| packed.splice(range, 2, &[])).is_some()
             }
@@ -108,7 +116,7 @@ impl Hash {
         }
     }
 
-    pub(super) fn dismantle(self) -> Option<Pieces> {
+    pub fn dismantle(self) -> Option<Pieces> {
         match self {
             Self::Indexed(indexed) if indexed.pairs.len() > FREE_AT_ONCE => {
                 Some(Box::new(indexed.pairs.into_segments().map(|pairs| pairs.iter().map(Pair::bytes).sum())))
@@ -160,7 +168,7 @@ impl Indexed {
 
     fn locate(&self, field: &[u8]) -> (u64, Option<Place>) {
         let hash = self.hasher.hash(field);
-        (hash, self.pairs.locate(hash, |pair| pair.split().0 == field))
+        (hash, self.pairs.locate(hash, |pair| equal(pair.split().0, field)))
     }
 
     fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
