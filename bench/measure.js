@@ -56,6 +56,8 @@ export async function weigh(build) {
     const { heapUsed, arrayBuffers } = process.memoryUsage();
     return heapUsed + arrayBuffers;
   };
+  // Once for nothing, so that loading and compiling code is not weighed.
+  await build();
   const before = used();
   const kept = await build();
   return used() - before + (kept.stats?.().wasmBytes ?? 0);

@@ -50,8 +50,8 @@ async function memory({ open, rateLimiter }) {
     for (let at = 0; at < count; at++) await take(fresh(address(at)));
     return store;
   };
-  const { express } = peers();
-  const theirs = (await weigh(() => fill(express, (key) => express.increment(key)))) / count;
+  const fillPeer = ({ express }) => fill(express, (key) => express.increment(key));
+  const theirs = (await weigh(() => fillPeer(peers()))) / count;
   const rows = [];
   for (const algorithm of ALGORITHMS.filter((name) => name !== "sliding-log")) {
     const bytes = await weigh(() => {

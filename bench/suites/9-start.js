@@ -10,7 +10,7 @@ const RUNS = 15;
 
 function time(cwd, code) {
   const script = `const start = performance.now(); ${code}; console.log(performance.now() - start); process.exit();`;
-  const output = execFileSync(process.execPath, ["--input-type=module", "-e", script], {
+  const output = execFileSync(process.execPath, ["--no-warnings", "--input-type=module", "-e", script], {
     cwd,
     encoding: "utf8",
   });

@@ -209,9 +209,10 @@ impl<T> Table<T> {
         }
         let low = &mut self.segments[index];
         low.depth += 1;
-        let fresh = || HashTable::with_capacity(BUCKETS * 7 / 8);
-        let mut high = Segment { items: fresh(), start: low.start + low.width() as u32, depth: low.depth };
-        for item in core::mem::replace(&mut low.items, fresh()) {
+        let items = HashTable::with_capacity(BUCKETS * 7 / 8);
+        let mut high = Segment { items, start: low.start + low.width() as u32, depth: low.depth };
+        // The low half keeps its allocation. Freeing it would leave a hole that little else fits.
+        for item in low.items.drain().collect::<Vec<_>>() {
             let hash = hash_of(&item);
             put(
                 if position(hash) < high.start { &mut low.items } else { &mut high.items },

@@ -17,6 +17,7 @@ use talc::wasm::WasmBinning;
 use crate::base::SMALL_BLOCK;
 
 const WASM_PAGE: usize = 65536;
+const LARGE_MEMORY: usize = 96 * 1024 * 1024;
 const PAGE: usize = 4096;
 const STEP: usize = 8;
 /// Four bytes short, for talc's tag, so that pages lie edge to edge.
@@ -154,8 +155,8 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-/// Grows the memory by a 48th at least. Each growth makes JavaScript rebuild its views, and what is grown
-/// is never given back, so steps are neither tiny nor large.
+/// Grows the memory in steps. What is grown is never given back, so they are small at first. In a large memory
+/// each one makes V8 collect its whole heap, so there they are few.
 #[derive(Debug)]
 struct Growth {
     end: Option<NonNull<u8>>,
@@ -164,7 +165,8 @@ struct Growth {
 // SAFETY: `acquire` does not allocate.
 unsafe impl Source for Growth {
     fn acquire<B: Binning>(talc: &mut Talc<Self, B>, layout: Layout) -> Result<(), ()> {
-        let pages = (layout.size() + layout.align() + 1024).div_ceil(WASM_PAGE).max(memory_size::<0>() / 48);
+        let step = memory_size::<0>() / if memory_size::<0>() < LARGE_MEMORY / WASM_PAGE { 64 } else { 8 };
+        let pages = (layout.size() + layout.align() + 1024).div_ceil(WASM_PAGE).max(step);
         let first = memory_grow::<0>(pages);
         let end = first.checked_add(pages).and_then(|last| last.checked_mul(WASM_PAGE)).ok_or(())?;
         // SAFETY: nothing else grows the memory, so the new pages are ours and follow the old ones.
