@@ -1,5 +1,8 @@
 //! Redis's data commands. Each module holds some handlers and, beside them, their rows of the table.
 
+mod bitmap;
+mod bitmap_field;
+mod bitmap_op;
 mod counter;
 mod expire;
 mod hash;
@@ -9,6 +12,8 @@ mod hash_scan;
 pub(crate) mod hyperloglog;
 mod keys;
 mod lcs;
+mod list;
+mod list_pop;
 mod sample;
 mod scan;
 mod set;
@@ -32,6 +37,11 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("hash", hash_fields::COMMANDS),
     ("set", set::COMMANDS),
     ("set", set_algebra::COMMANDS),
+    ("list", list::COMMANDS),
+    ("list", list_pop::COMMANDS),
+    ("bitmap", bitmap::COMMANDS),
+    ("bitmap", bitmap_op::COMMANDS),
+    ("bitmap", bitmap_field::COMMANDS),
     ("hyperloglog", hyperloglog::COMMANDS),
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),

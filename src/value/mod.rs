@@ -2,9 +2,11 @@
 
 mod hash;
 pub mod hll;
+pub mod list;
 mod set;
 
 pub use hash::{Deadlines, Hash};
+pub use list::List;
 pub use set::Set;
 
 use crate::base::{Hasher, allocated};
@@ -15,6 +17,7 @@ pub enum Value {
     /// A string that is long or has been growing.
     Text(Vec<u8>),
     Hash(Hash),
+    List(List),
     Set(Set),
 }
 
@@ -26,6 +29,7 @@ impl Value {
         match self {
             Self::Text(_) => "string",
             Self::Hash(_) => "hash",
+            Self::List(_) => "list",
             Self::Set(_) => "set",
         }
     }
@@ -36,6 +40,7 @@ impl Value {
             + match self {
                 Self::Text(text) => allocated(text.capacity()),
                 Self::Hash(hash) => hash.heap_bytes(),
+                Self::List(list) => list.heap_bytes(),
                 Self::Set(set) => set.heap_bytes(),
             }
     }
@@ -45,6 +50,7 @@ impl Value {
         match self {
             Self::Text(_) => None,
             Self::Hash(hash) => hash.dismantle(),
+            Self::List(list) => list.dismantle(),
             Self::Set(set) => set.dismantle(),
         }
     }
@@ -82,6 +88,7 @@ macro_rules! collection {
 }
 
 collection!(Hash, Hash::is_empty);
+collection!(List, List::is_empty);
 collection!(Set, Set::is_empty);
 
 /// How far a collection stays packed.

@@ -118,6 +118,9 @@ test("an argument that has no text is refused, and nothing is stored", () => {
 test("every example in the command table runs", () => {
   const prerequisites = { exec: ["MULTI"], discard: ["MULTI"], rename: ["SET", "draft", "text"] };
   prerequisites.renamenx = prerequisites.rename;
+  for (const name of ["lset", "blpop", "brpop", "blmpop", "blmove", "brpoplpush"]) {
+    prerequisites[name] = ["RPUSH", "jobs", "email"];
+  }
   for (const { name, example } of readTable().commands) {
     const db = open();
     const words = example.match(/"[^"]*"(?= |$)|\S+/g).map((word) => word.replace(/^"(.*)"$/, "$1"));

@@ -4,6 +4,7 @@
 //! goes unrecorded. When it is dropped it settles the ledger, and removes a key that is left empty.
 
 mod hash;
+mod list;
 mod set;
 
 use core::marker::PhantomData;
