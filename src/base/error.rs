@@ -37,6 +37,15 @@ impl Error {
         Self::Quoting(Box::new(text.into()))
     }
 
+    /// A message that ends in `input`, less any line ends that it ends in.
+    pub fn ending_in(message: &str, input: &[u8]) -> Self {
+        let mut quoted = Self::excerpt(input, usize::MAX);
+        while let [rest @ .., b'\r' | b'\n'] = quoted {
+            quoted = rest;
+        }
+        Self::quoting(&[message.as_bytes(), quoted])
+    }
+
     /// As much of `input` as Redis quotes: at most `most` bytes, and nothing from a zero byte on.
     pub fn excerpt(input: &[u8], most: usize) -> &[u8] {
         &input[..input.iter().take(most).take_while(|&&byte| byte != 0).count()]

@@ -112,13 +112,7 @@ fn expire(db: &mut Keyspace, mut args: Args, out: &mut Reply, scale: Scale) -> R
             b"xx" => xx = true,
             b"gt" => gt = true,
             b"lt" => lt = true,
-            _ => {
-                let mut quoted = Error::excerpt(word.raw, usize::MAX);
-                while let [rest @ .., b'\r' | b'\n'] = quoted {
-                    quoted = rest;
-                }
-                return Err(Error::quoting(&[b"ERR Unsupported option ", quoted]));
-            }
+            _ => return Err(Error::ending_in("ERR Unsupported option ", word.raw)),
         }
     }
     check(!nx || !(xx || gt || lt), "ERR NX and XX, GT or LT options at the same time are not compatible")?;

@@ -60,7 +60,7 @@ pub fn exact_fields<'a>(mut args: Args<'a>) -> Result<&'a [&'a [u8]]> {
 }
 
 pub fn unknown(word: &[u8]) -> Error {
-    Error::quoting(&[b"ERR unknown argument: ", Error::excerpt(word, usize::MAX)])
+    Error::ending_in("ERR unknown argument: ", word)
 }
 
 /// Asks for room for those of `fields` that get their first deadline. Renewing works in a full store.

@@ -8,6 +8,7 @@ use crate::protocol::{Args, Reply};
 
 const DELETES: &str =
     "Deletes keys, and returns how many there were. Large values are freed in the background.";
+const SAME_KEY: &str = "ERR source and destination objects are the same";
 
 pub const COMMANDS: &[Command] = &[
     Command::write("del", -2, del).keys(1, -1, 1).doc("key [key ...]", "number", DELETES, "DEL a b"),
@@ -49,6 +50,18 @@ pub const COMMANDS: &[Command] = &[
         "number",
         "Copies a value with its time to live. Returns 1 if it did.",
         "COPY draft backup",
+    ),
+    Command::write("move", 3, move_key).doc(
+        "key index",
+        "number",
+        "Moves a key to another database, unless it exists there. Returns 1 if it did.",
+        "MOVE draft 1",
+    ),
+    Command::write("swapdb", 3, swapdb).no_keys().doc(
+        "index other-index",
+        "\"OK\"",
+        "Exchanges the keys of two databases, for every client at once.",
+        "SWAPDB 0 1",
     ),
     Command::read("dbsize", 1, dbsize).no_keys().doc("", "number", "The number of keys.", "DBSIZE"),
     Command::write("flushdb", -1, |db, args, out| flush(db, args, out, db.selected()..db.selected() + 1))
@@ -104,10 +117,37 @@ fn rename(db: &mut Keyspace, mut args: Args, replace: bool) -> Result<bool> {
 pub fn database_index(args: &mut Args) -> Result<usize> {
     let index = i32::try_from(args.integer()?)
         .or(Err(Error::Fixed("ERR value is out of range, value must between -2147483648 and 2147483647")))?;
+    existing_database(index.into())
+}
+
+fn existing_database(index: i64) -> Result<usize> {
     usize::try_from(index)
         .ok()
         .filter(|&index| index < DATABASES)
         .ok_or(Error::Fixed("ERR DB index is out of range"))
+}
+
+fn move_key(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+    let (key, target, home) = (args.bytes()?, database_index(&mut args)?, db.selected());
+    check(target != home, SAME_KEY)?;
+    db.select(target);
+    let is_free = db.peek(key).is_none();
+    db.select(home);
+    let slot = db.slot(key);
+    out.flag(is_free && slot.exists());
+    if is_free {
+        slot.move_to(target, key);
+    }
+    Ok(())
+}
+
+fn swapdb(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+    let int = i32::MIN.into()..=i32::MAX.into();
+    let first = args.integer_in(int.clone(), "ERR invalid first DB index")?;
+    let second = args.integer_in(int, "ERR invalid second DB index")?;
+    db.swap(existing_database(first)?, existing_database(second)?);
+    out.ok();
+    Ok(())
 }
 
 fn copy(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
@@ -120,7 +160,7 @@ fn copy(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
             _ => return Err(Error::Syntax),
         }
     }
-    check(from != to || target != home, "ERR source and destination objects are the same")?;
+    check(from != to || target != home, SAME_KEY)?;
 
     db.select(target);
     let is_free = replace || db.peek(to).is_none();

@@ -3,6 +3,7 @@
 mod bitmap;
 mod bitmap_field;
 mod bitmap_op;
+mod compare;
 mod counter;
 mod expire;
 mod hash;
@@ -14,6 +15,7 @@ mod keys;
 mod lcs;
 mod list;
 mod list_pop;
+mod object;
 mod sample;
 mod scan;
 mod set;
@@ -31,6 +33,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("string", string::COMMANDS),
     ("string", counter::COMMANDS),
     ("string", lcs::COMMANDS),
+    ("string", compare::COMMANDS),
     ("hash", hash::COMMANDS),
     ("hash", hash_scan::COMMANDS),
     ("hash", hash_expire::COMMANDS),
@@ -46,4 +49,5 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),
     ("generic", expire::COMMANDS),
+    ("generic", object::COMMANDS),
 ];

@@ -1,14 +1,15 @@
 //! SET and its relatives: commands that replace whole strings.
 
 use super::Command;
+use super::compare::Comparison;
 use super::expire::Scale;
-use crate::base::{Error, Millis, Result};
+use crate::base::{Error, Millis, Result, check};
 use crate::keyspace::{Keyspace, estimate};
 use crate::protocol::{Args, Reply};
 
 pub const COMMANDS: &[Command] = &[
     Command::sized("set", -3, set).doc(
-        "key value [NX|XX] [GET] [EX seconds|PX milliseconds|EXAT unix-seconds|PXAT unix-milliseconds|KEEPTTL]",
+        "key value [NX|XX|IFEQ old|IFNE old|IFDEQ digest|IFDNE digest] [GET] [EX seconds|PX milliseconds|EXAT unix-seconds|PXAT unix-milliseconds|KEEPTTL]",
         "string | null",
         "Stores a string. Returns OK, null if a condition stopped it, or with GET the old value.",
         "SET greeting hello EX 60",
@@ -55,6 +56,12 @@ pub const COMMANDS: &[Command] = &[
         "Stores several strings if none of the keys exists. Returns 1 if it did.",
         "MSETNX x 1 y 2",
     ),
+    Command::sized("msetex", -4, msetex).keys(0, 0, 2).counted_keys(1).event("set").doc(
+        "count key value [key value ...] [NX|XX] [EX seconds|PX milliseconds|EXAT unix-seconds|PXAT unix-milliseconds|KEEPTTL]",
+        "number",
+        "Stores several strings with one time to live: with NX only if no key exists, with XX only if all do. Returns 1 if it did.",
+        "MSETEX 2 a 1 b 2 EX 60",
+    ),
 ];
 
 /// The option that decides a deadline. It may be repeated, but not mixed with another.
@@ -86,21 +93,51 @@ impl<'a> Expiry<'a> {
     }
 }
 
-fn set(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
-    let (key, value) = (args.bytes()?, args.bytes()?);
-    let (mut must_exist, mut get, mut expiry) = (None, false, Expiry::default());
-    while let Some(word) = args.keyword() {
-        match word.lower() {
-            b"nx" if must_exist != Some(true) => must_exist = Some(false),
-            b"xx" if must_exist != Some(false) => must_exist = Some(true),
-            b"get" => get = true,
-            other => expiry.read(other, b"keepttl", &mut args)?,
+#[derive(Default)]
+struct Options<'a> {
+    must_exist: Option<bool>,
+    comparison: Option<(Comparison, &'a [u8])>,
+    get: bool,
+    expiry: Expiry<'a>,
+}
+
+impl<'a> Options<'a> {
+    /// `single` allows the options that SET has and MSETEX lacks.
+    fn read(&mut self, mut args: Args<'a>, single: bool) -> Result {
+        while let Some(word) = args.keyword() {
+            match word.lower() {
+                b"nx" if self.must_exist != Some(true) => self.must_exist = Some(false),
+                b"xx" if self.must_exist != Some(false) => self.must_exist = Some(true),
+                b"get" if single => self.get = true,
+                other => match Comparison::named(other) {
+                    Some(new)
+                        if single
+                            && self.must_exist.is_none()
+                            && self.comparison.is_none_or(|(old, _)| old == new) =>
+                    {
+                        self.comparison = Some((new, args.bytes()?));
+                    }
+                    _ => self.expiry.read(other, b"keepttl", &mut args)?,
+                },
+            }
         }
+        Ok(())
     }
+}
+
+fn set(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+    let (key, value, mut options) = (args.bytes()?, args.bytes()?, Options::default());
+    if !args.is_empty() {
+        options.read(args, true)?;
+    }
+    let Options { must_exist, comparison, get, expiry } = options;
     let deadline = expiry.deadline(db.now())?;
 
     let mut slot = db.slot(key);
-    let applies = must_exist.is_none_or(|must_exist| must_exist == slot.exists());
+    let mut applies = must_exist.is_none_or(|must_exist| must_exist == slot.exists());
+    if applies && let Some((comparison, given)) = comparison {
+        applies = comparison.holds(slot.text()?, given)?;
+    }
     match (get, applies) {
         (true, _) => out.optional(slot.text()?),
         (false, true) => out.ok(),
@@ -156,6 +193,28 @@ fn msetnx(db: &mut Keyspace, args: Args, out: &mut Reply) -> Result {
     let all_missing = args.pairs()?.iter().all(|[key, _]| db.peek(key).is_none());
     out.flag(all_missing);
     if all_missing { store_all(db, args) } else { Ok(()) }
+}
+
+fn msetex(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+    let count = args.integer_in(1..=i32::MAX.into(), "ERR invalid numkeys value")? as usize;
+    check(count <= args.len() / 2, "ERR wrong number of key-value pairs")?;
+    let (words, mut options) = (args.take(2 * count)?, Options::default());
+    options.read(args, false)?;
+    let (pairs, deadline) = (Args::new(words).pairs()?, options.expiry.deadline(db.now())?);
+    let applies =
+        options.must_exist.is_none_or(|wanted| pairs.iter().all(|[key, _]| db.peek(key).is_some() == wanted));
+    out.flag(applies);
+    if applies {
+        db.reserve(estimate(words))?;
+        for [key, value] in pairs {
+            let mut slot = db.slot(key);
+            slot.put_text(
+                value,
+                if matches!(options.expiry, Expiry::Flag) { slot.deadline() } else { deadline },
+            )?;
+        }
+    }
+    Ok(())
 }
 
 fn store_all(db: &mut Keyspace, args: Args) -> Result {

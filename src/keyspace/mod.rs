@@ -181,6 +181,25 @@ impl Keyspace {
         self.changed = true;
     }
 
+    /// Exchanges two databases. A key that either has counts as changed in both.
+    pub fn swap(&mut self, first: usize, second: usize) {
+        if first == second {
+            return;
+        }
+        let home = self.selected;
+        self.select(first.max(second));
+        self.selected = home;
+        self.databases.swap(first, second);
+        let both = [first, second];
+        for index in both {
+            self.watches.touch_where(index, |key, hash| {
+                both.iter()
+                    .any(|&at| self.databases[at].entries().find(hash, |entry| entry.has_key(key)).is_some())
+            });
+        }
+        self.changed = true;
+    }
+
     /// Starts to watch a key of the selected database. [`unwatch`](Self::unwatch) returns the same number
     /// unless the key changed in between.
     pub fn watch(&mut self, key: &[u8]) -> u64 {

@@ -34,6 +34,16 @@ impl Value {
         }
     }
 
+    /// Redis's name for the form that the value has now.
+    pub fn encoding(&self) -> &'static str {
+        match self {
+            Self::Text(_) => "raw",
+            Self::List(list) => list.encoding(),
+            Self::Hash(hash) => hash.encoding(),
+            Self::Set(set) => set.encoding(),
+        }
+    }
+
     /// The memory that the value holds, in constant time.
     pub fn bytes(&self) -> usize {
         allocated(size_of::<Self>())

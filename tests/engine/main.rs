@@ -3,6 +3,7 @@
 mod eviction;
 mod fields;
 mod heap;
+mod keys;
 mod memory;
 mod store;
 mod table;

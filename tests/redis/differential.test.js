@@ -31,7 +31,7 @@ test("every data command that Redis has too has a generator", async () => {
   const names = readTable().commands.flatMap(({ name, group }) => (NOT_DATA.includes(group) ? [] : name));
   const [known] = await redis.send([["command", "info", ...names]]);
   assert.deepEqual(
-    names.filter((name, at) => Array.isArray(known[at]) && !specs.has(name)),
+    names.filter((name, at) => Array.isArray(known[at]) && !specs.has(name.split("|")[0])),
     [],
   );
 });

@@ -3,6 +3,7 @@ import { scanning, shape, unordered } from "../replies.js";
 const keys = (g) => g.keys();
 const refill = (g) => [g.create(), g.create()];
 const twoKeys = { before: refill, args: (g) => [g.key(), g.key()] };
+const database = (g) => (g.chance(0.7) ? g.pick([0, 0, 1, 15, 16]) : g.integer());
 const flush = { args: (g) => g.options(1, "SYNC", "ASYNC"), after: refill };
 
 export const commands = {
@@ -21,6 +22,11 @@ export const commands = {
       g.options(2, "REPLACE", ["DB", g.chance(0.5) ? g.int(14, 16) : g.integer()]),
     ],
   },
+  move: { before: refill, args: (g) => [g.key(), database(g)] },
+  swapdb: (g) => [database(g), database(g)],
+  // Which encoding, and how many bytes, is each side's own affair.
+  object: { args: (g) => [g.pick(["ENCODING", "FREQ", "IDLETIME", "REFCOUNT"]), g.key()], normalise: shape },
+  memory: { args: (g) => ["USAGE", g.key(), g.options(2, ["SAMPLES", g.integer()])], normalise: shape },
   dbsize: () => [],
   flushdb: flush,
   flushall: flush,

@@ -1,4 +1,6 @@
+import { hasOption } from "../replies.js";
 import { amount, expiryOption, keepAway, tameExpiryOptions } from "../time.js";
+import { comparison } from "./compare.js";
 
 export const types = {
   string: { create: (g, key) => ["set", key, g.value()], read: (key) => ["get", key] },
@@ -16,8 +18,29 @@ const expiring = (unit) => ({
 export const commands = {
   set: {
     weight: 4,
-    args: (g) => [pair(g), g.options(3, "NX", "XX", "GET", "KEEPTTL", expiryOption(g), expiryOption(g))],
-    tame: tameExpiryOptions,
+    args: (g) => [
+      key(g),
+      g.chance(0.2) ? "v" : g.value(),
+      g.options(
+        3,
+        "NX",
+        "XX",
+        "GET",
+        "KEEPTTL",
+        expiryOption(g),
+        expiryOption(g),
+        comparison(g),
+        comparison(g),
+      ),
+    ],
+    tame(words, g) {
+      tameExpiryOptions(words, g);
+      // To GET with a digest of the wrong length, Redis sends two replies: the value, then the error.
+      for (const [at, word] of words.entries()) {
+        const isShort = /^ifd(eq|ne)$/i.test(word) && at + 1 < words.length && words[at + 1].length !== 16;
+        if (isShort && hasOption(words, "GET")) words[at + 1] = "0".repeat(16);
+      }
+    },
   },
   setnx: pair,
   setex: expiring("EX"),
