@@ -37,6 +37,7 @@ export interface Transport {
 
 export interface Peer {
   address?: string;
+  localAddress?: string;
   password?: string | undefined;
 }
 
@@ -53,8 +54,10 @@ export class RespConnection extends Listener {
   #reading = true;
   #ended = false;
 
-  constructor(store: Store, transport: Transport, { address = "", password = "" }: Peer = {}) {
-    super(engineOf("a RESP connection", store), (core) => core.connectRemote(utf8(address), utf8(password)));
+  constructor(store: Store, transport: Transport, peer: Peer = {}) {
+    const { address = "", localAddress = "", password = "" } = peer;
+    const addresses = utf8(`${address} ${localAddress}`);
+    super(engineOf("a RESP connection", store), (core) => core.connectRemote(addresses, utf8(password)));
     this.#transport = transport;
   }
 

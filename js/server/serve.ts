@@ -80,6 +80,7 @@ export async function serve(store: Store, options: ServeOptions = {}): Promise<S
       if (clients.size >= maxClients) throw new Error("max number of clients reached");
       const connection = new RespConnection(store, transport, {
         address: withPort(socket.remoteAddress, socket.remotePort),
+        localAddress: withPort(socket.localAddress, socket.localPort),
         password,
       });
       const deadline =

@@ -16,8 +16,8 @@ import { inRoot, root } from "../shell.js";
  * @property {string} example
  */
 
-/** Commands whose method is written by hand, because it does more than send them. */
-const WRITTEN_BY_HAND = /^(multi|exec|discard|[ps]?(un)?subscribe)$/;
+/** Commands whose method is written by hand, because it does more than send them, or that need a socket. */
+const WRITTEN_BY_HAND = /^(multi|exec|discard|quit|hello|auth|monitor|[ps]?(un)?subscribe)$/;
 
 /** Words of a syntax that name something numeric. Redis takes those as text too. */
 const NUMERIC =

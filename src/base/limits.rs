@@ -97,6 +97,8 @@ pub const DATABASES: usize = 16;
 /// The memory of one client's watched keys: about 100,000 of them.
 pub const MAX_WATCHED: u64 = 16 * MB as u64;
 
+/// A client's name, or its library's. BullMQ puts a queue's whole name there.
+pub const MAX_CLIENT_NAME: usize = 4 * KB;
 /// An inline command or a RESP header line, as in Redis.
 pub const MAX_INLINE: usize = 64 * KB;
 /// A remote client's pipeline yields to the event loop after this many commands.

@@ -95,10 +95,34 @@ impl Engine {
         {
             self.waiting.timeouts.pop();
             if self.clients.contains(id) && self.blocked_until(ClientId(id)) == Some(Some(deadline)) {
-                self.unblock(ClientId(id));
-                self.deliver(ClientId(id), &mut |_, out| out.nil_array());
+                self.end_wait(ClientId(id), None);
             }
         }
+    }
+
+    /// Answers a blocked client with an error, or as on a timeout. True if it was blocked.
+    pub(super) fn end_wait(&mut self, id: ClientId, error: Option<&str>) -> bool {
+        let was_blocked = self.unblock(id);
+        if was_blocked {
+            self.answer_late(id, &mut |_, out| match error {
+                Some(error) => out.error(error.as_bytes()),
+                None => out.nil_array(),
+            });
+        }
+        was_blocked
+    }
+
+    /// Delivers the reply to a command that was blocked. A client that wants none still gets an event, so that
+    /// its host goes on feeding it.
+    fn answer_late(&mut self, id: ClientId, write: &mut dyn FnMut(&mut Self, &mut Reply)) {
+        self.deliver(id, &mut |engine, out| {
+            let mark = out.mark();
+            write(engine, out);
+            if engine.clients[id.0].profile.muted {
+                out.rewind(mark);
+                engine.raise_event(id);
+            }
+        });
     }
 
     /// Serves the waiters of each key that has changed. One that is served may make another key ready.
@@ -116,7 +140,7 @@ impl Engine {
                 if blocked.wait.type_name.is_none_or(|wanted| Some(wanted) == held) {
                     let (row, args) = (blocked.row, blocked.args.clone());
                     self.current = ClientId(id);
-                    self.deliver(self.current, &mut |engine, out| engine.retry(row, &args, out));
+                    self.answer_late(self.current, &mut |engine, out| engine.retry(row, &args, out));
                     self.publish_notices();
                 }
                 index += usize::from(self.clients[id].blocked.is_some());

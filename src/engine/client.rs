@@ -1,6 +1,7 @@
 //! What the engine keeps for each client, and how it hands one a reply that no call is waiting for.
 
 use super::Engine;
+use super::admin::Profile;
 use super::blocking::Blocked;
 use super::remote::Remote;
 use super::transaction::{Transaction, WatchedKey};
@@ -28,8 +29,27 @@ pub(super) struct Client {
     pub remote: Option<Box<Remote>>,
     /// The host should drop it once its replies are written.
     pub closing: bool,
+    pub profile: Profile,
     outbox: Reply,
     has_event: bool,
+}
+
+impl Client {
+    pub fn is_subscribed(&self) -> bool {
+        !self.topics.iter().all(Hash::is_empty)
+    }
+
+    /// In RESP2 a subscriber could not tell a reply from a message.
+    pub fn hears_only_messages(&self) -> bool {
+        self.format == Format::Resp2 && self.is_subscribed()
+    }
+
+    /// Its own and the server's. Both are empty in process.
+    pub fn addresses(&self) -> [&[u8]; 2] {
+        let mut ends =
+            self.remote.as_ref().map_or(&[][..], |remote| &remote.addresses).split(|&byte| byte == b' ');
+        [ends.next().unwrap_or_default(), ends.next().unwrap_or_default()]
+    }
 }
 
 /// Something for a client that is not the reply to a call in progress.
@@ -112,10 +132,16 @@ impl Engine {
         self.unsent_bytes += outbox.mark();
         let client = &mut self.clients[id.0];
         client.closing |= outbox.overflowed();
-        if (outbox.mark() > 0 || client.closing) && !core::mem::replace(&mut client.has_event, true) {
+        client.outbox = outbox;
+        if client.outbox.mark() > 0 || client.closing {
+            self.raise_event(id);
+        }
+    }
+
+    pub(super) fn raise_event(&mut self, id: ClientId) {
+        if !core::mem::replace(&mut self.clients[id.0].has_event, true) {
             self.events.push_back(id);
         }
-        client.outbox = outbox;
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! From a request to its handler, and from the handler's error to a reply.
 
+use super::admin::left_out;
 use super::table::{Row, Run};
 use super::{ClientId, Engine};
 use crate::base::limits::UPKEEP_PER_COMMAND;
@@ -30,6 +31,9 @@ impl Engine {
 
     #[cold]
     fn answer_unknown(&mut self, name: &[u8], args: &[&[u8]], out: &mut Reply) {
+        if let Some(error) = left_out(name, args) {
+            return self.refuse(&error, "", out);
+        }
         let subcommands: Vec<_> =
             self.table.subcommands(name).map(|(sub, _)| sub.to_ascii_uppercase()).collect();
         let (lower, upper) = (name.to_ascii_lowercase(), name.to_ascii_uppercase());

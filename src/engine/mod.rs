@@ -1,5 +1,6 @@
 //! The engine as its host sees it: commands and the time go in; replies and the next deadline come out.
 
+mod admin;
 mod blocking;
 mod client;
 mod dispatch;

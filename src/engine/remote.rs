@@ -2,6 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
+use super::admin::Replies;
 use super::table::Row;
 use super::{ClientId, Engine};
 use crate::base::limits::{self, COMMANDS_PER_TURN, REPLY_BATCH};
@@ -9,10 +10,14 @@ use crate::base::{Error, Millis, Result, check};
 use crate::protocol::frame::ArgList;
 use crate::protocol::resp::{Bounds, Parser, Request, split_inline};
 use crate::protocol::{Format, Reply};
-use crate::value::Hash;
 
 pub(super) struct Remote {
-    pub address: Box<[u8]>,
+    /// The client's address, a space, and the server's.
+    pub addresses: Box<[u8]>,
+    /// When it first and last sent something.
+    pub heard: Option<[Millis; 2]>,
+    /// Its latest command.
+    pub command: &'static str,
     /// The password's hash. Comparing hashes tells a guesser nothing through timing.
     pub password: Option<[u8; 32]>,
     pub authenticated: bool,
@@ -45,12 +50,14 @@ pub enum Flow {
 }
 
 impl Engine {
-    pub fn connect_remote(&mut self, address: &[u8], password: Option<&[u8]>) -> ClientId {
+    pub fn connect_remote(&mut self, addresses: &[u8], password: Option<&[u8]>) -> ClientId {
         let id = self.connect();
         let client = &mut self.clients[id.0];
         (client.format, client.listens) = (Format::Resp2, true);
         client.remote = Some(Box::new(Remote {
-            address: address.into(),
+            addresses: addresses.into(),
+            heard: None,
+            command: "NULL",
             password: password.map(|password| Sha256::digest(password).into()),
             authenticated: password.is_none(),
             unread: Vec::new(),
@@ -67,6 +74,9 @@ impl Engine {
     /// Takes in `bytes`, and runs a bounded number of the client's complete commands.
     pub fn feed(&mut self, id: ClientId, bytes: &[u8], now: Millis, out: &mut Reply) -> Flow {
         let remote = self.remote(id);
+        if !bytes.is_empty() {
+            remote.heard = Some([remote.heard.map_or(now, |[first, _]| first), now]);
+        }
         let (mut unread, consumed) =
             (core::mem::take(&mut remote.unread), core::mem::take(&mut remote.consumed));
         self.unread_bytes -= unread.len();
@@ -101,14 +111,13 @@ impl Engine {
     #[inline]
     pub(super) fn admit(&mut self, row: Row) -> Result {
         let (client, name) = (self.client(), row.spec.name);
-        let Some(remote) = &client.remote else { return Ok(()) };
+        let Some(remote) = &mut client.remote else { return Ok(()) };
+        remote.command = name;
         check(
             remote.authenticated || matches!(name, "auth" | "hello" | "quit" | "reset"),
             "NOAUTH Authentication required.",
         )?;
-        // In RESP2 a reply could not be told from a message.
-        if client.format == Format::Resp2
-            && !client.topics.iter().all(Hash::is_empty)
+        if client.hears_only_messages()
             && !(name.ends_with("subscribe") || matches!(name, "ping" | "quit" | "reset"))
         {
             let rest = b"': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context";
@@ -161,7 +170,18 @@ impl Engine {
 
     fn answer(&mut self, id: ClientId, words: &[&[u8]], now: Millis, out: &mut Reply) {
         if !words.is_empty() {
+            let (profile, mark) = (&mut self.clients[id.0].profile, out.mark());
+            profile.muted = profile.replies != Replies::On;
+            if profile.replies == Replies::SkipNext {
+                profile.replies = Replies::On;
+            }
+            self.keyspace.usage.paused = profile.no_touch && !words[0].eq_ignore_ascii_case(b"touch");
             self.execute(id, words, now, out);
+            self.keyspace.usage.paused = false;
+            // A subscription is confirmed by a message, and those are never muted.
+            if self.clients[id.0].profile.muted && !self.remote(id).command.ends_with("subscribe") {
+                out.rewind(mark);
+            }
             // What the command sent to its own client must not fall behind the replies that follow.
             self.flush_outbox(id, out);
         }

@@ -1,6 +1,6 @@
 //! The one command table. A command's number is its index here.
 
-use super::{Engine, pubsub, transaction};
+use super::{Engine, admin, pubsub, transaction};
 use crate::base::{Hasher, Result, bytes};
 use crate::collections::Table;
 use crate::commands::{self, Definition, Handler, Spec};
@@ -40,7 +40,7 @@ impl Default for CommandTable {
         for &(group, commands) in commands::GROUPS.iter().chain(patterns::GROUPS) {
             commands.iter().for_each(|command| table.add(group, &command.spec, Run::Data(command.run)));
         }
-        for &(group, commands) in GROUPS {
+        for &(group, commands) in GROUPS.iter().chain(admin::GROUPS) {
             commands.iter().for_each(|command| table.add(group, &command.spec, Run::Client(command.run)));
         }
         table

@@ -39,7 +39,7 @@ pub const COMMANDS: &[ClientCommand] = &[
 
 #[derive(Default)]
 pub struct Transaction {
-    queued: Vec<(Row, Box<[u8]>)>,
+    pub queued: Vec<(Row, Box<[u8]>)>,
     queued_bytes: usize,
     /// A command was refused while queuing, so none may run.
     pub failed: bool,

@@ -56,6 +56,8 @@ const LOG_FACTOR: usize = 10;
 /// loses one each idle minute; otherwise it is the time.
 pub struct Usage {
     pub policy: Policy,
+    /// Set while a client with NO-TOUCH runs a command.
+    pub paused: bool,
     /// Ticks added to the clock. Under LRU they order uses while time stands still.
     extra_ticks: Cell<u32>,
     uses_this_tick: Cell<usize>,
@@ -64,7 +66,7 @@ pub struct Usage {
 
 impl Usage {
     pub fn new(policy: Policy) -> Self {
-        Self { policy, extra_ticks: Cell::new(0), uses_this_tick: Cell::new(0), now: 0 }
+        Self { policy, paused: false, extra_ticks: Cell::new(0), uses_this_tick: Cell::new(0), now: 0 }
     }
 
     #[inline]
@@ -84,6 +86,9 @@ impl Usage {
 
     #[inline]
     pub fn stamp(&self, entry: &Entry, keys: usize, rng: &Rng) {
+        if self.paused {
+            return;
+        }
         if self.policy.order != Order::LeastFrequent {
             return self.stamp_time(entry, keys);
         }

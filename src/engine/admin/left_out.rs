@@ -1,0 +1,54 @@
+//! The parts of Redis that Brink does not have, so that asking for one gets a better answer than "unknown".
+
+use super::{OK, choice, finish_subcommand};
+use crate::base::{Error, Result, check};
+use crate::engine::Engine;
+use crate::engine::table::ClientCommand as Command;
+use crate::protocol::{Args, Reply};
+
+/// Each feature with its commands. A parent's name stands for those of its subcommands that are not in the table.
+const LEFT_OUT: &[(&str, &str)] = &[
+    ("ACL users", "acl"),
+    ("cluster administration", "cluster asking readonly readwrite migrate"),
+    ("modules", "module"),
+    ("replication", "replicaof slaveof sync psync replconf failover role wait waitaof"),
+    ("Redis's debugging tools", "debug latency pfdebug pfselftest lolwut"),
+    ("Redis's files", "save bgsave bgrewriteaof lastsave config|rewrite"),
+    ("stopping or pausing the server from a client", "shutdown client|pause client|unpause"),
+    ("client-side caching", "client|tracking client|trackinginfo client|caching"),
+    ("scripts", "eval evalsha eval_ro evalsha_ro script fcall fcall_ro function"),
+];
+
+pub const COMMANDS: &[Command] = &[Command::control("function|flush", -2, flush_functions).doc(
+    "[ASYNC|SYNC]",
+    OK,
+    "Succeeds, since there are no functions to delete.",
+    "FUNCTION FLUSH",
+)];
+
+/// The error for a command that is not in the table, if it is left out on purpose.
+pub fn left_out(name: &[u8], args: &[&[u8]]) -> Option<Error> {
+    let sub = args.first().map_or(&[][..], |sub| Error::excerpt(sub, 32));
+    let joined = [Error::excerpt(name, 32), sub].join(&b'|');
+    LEFT_OUT.iter().find_map(|(feature, commands)| {
+        let mut commands = commands.as_bytes().split(|&byte| byte == b' ');
+        let found = commands.find(|it| it.eq_ignore_ascii_case(name) || it.eq_ignore_ascii_case(&joined))?;
+        Some(Error::quoting(&[
+            b"ERR unsupported command '",
+            found,
+            b"': Brink leaves out ",
+            feature.as_bytes(),
+        ]))
+    })
+}
+
+fn flush_functions(_: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
+    let known = args.is_empty() || choice(&mut args, &["sync", "async"]).is_some();
+    if !known {
+        args.optional();
+    }
+    finish_subcommand(args, "FUNCTION", "flush")?;
+    check(known, "ERR FUNCTION FLUSH only supports SYNC|ASYNC option")?;
+    out.ok();
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! Commands about connections and the server, as opposed to the data.
+
+mod clients;
+mod connection;
+mod info;
+mod left_out;
+mod template;
+
+pub(super) use self::connection::{Profile, Replies};
+pub(super) use self::left_out::left_out;
+use super::table::ClientCommand;
+use crate::base::{Error, Result};
+use crate::protocol::Args;
+
+pub(super) const GROUPS: &[(&str, &[ClientCommand])] = &[
+    ("connection", connection::COMMANDS),
+    ("connection", clients::COMMANDS),
+    ("server", info::COMMANDS),
+    ("scripting", left_out::COMMANDS),
+];
+
+/// The version of Redis whose commands are all here. Clients choose features by it.
+const REDIS_VERSION: &str = "7.2.0";
+const OK: &str = "\"OK\"";
+
+/// Rejects leftovers as Redis does for a subcommand with optional arguments.
+fn finish_subcommand(args: Args, parent: &str, name: &str) -> Result {
+    let lead = b"ERR unknown subcommand or wrong number of arguments for '";
+    args.finish()
+        .map_err(|_| Error::quoting(&[lead, name.as_bytes(), b"'. Try ", parent.as_bytes(), b" HELP."]))
+}
+
+/// An error that ends by quoting `input`.
+fn naming(lead: &str, input: &[u8]) -> Error {
+    Error::quoting(&[lead.as_bytes(), b" '", Error::excerpt(input, 128), b"'"])
+}
+
+/// The position of the next argument among `words`, in any letter case.
+fn choice(args: &mut Args, words: &[&str]) -> Option<usize> {
+    words.iter().position(|word| args.accept(word))
+}
