@@ -22,6 +22,7 @@ mod set;
 mod set_algebra;
 mod set_string;
 mod spec;
+mod stream;
 mod string;
 pub mod timeout;
 
@@ -45,6 +46,14 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("bitmap", bitmap::COMMANDS),
     ("bitmap", bitmap_op::COMMANDS),
     ("bitmap", bitmap_field::COMMANDS),
+    ("stream", stream::add::COMMANDS),
+    ("stream", stream::range::COMMANDS),
+    ("stream", stream::group::COMMANDS),
+    ("stream", stream::read::COMMANDS),
+    ("stream", stream::consume::COMMANDS),
+    ("stream", stream::pending::COMMANDS),
+    ("stream", stream::claim::COMMANDS),
+    ("stream", stream::info::COMMANDS),
     ("hyperloglog", hyperloglog::COMMANDS),
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),

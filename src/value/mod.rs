@@ -4,10 +4,12 @@ mod hash;
 pub mod hll;
 pub mod list;
 mod set;
+pub mod stream;
 
 pub use hash::{Deadlines, Hash};
 pub use list::List;
 pub use set::Set;
+pub use stream::Stream;
 
 use crate::base::{Hasher, allocated};
 
@@ -18,6 +20,7 @@ pub enum Value {
     Text(Vec<u8>),
     Hash(Hash),
     List(List),
+    Stream(Box<Stream>),
     Set(Set),
 }
 
@@ -30,6 +33,7 @@ impl Value {
             Self::Text(_) => "string",
             Self::Hash(_) => "hash",
             Self::List(_) => "list",
+            Self::Stream(_) => "stream",
             Self::Set(_) => "set",
         }
     }
@@ -51,6 +55,7 @@ impl Value {
                 Self::Text(text) => allocated(text.capacity()),
                 Self::Hash(hash) => hash.heap_bytes(),
                 Self::List(list) => list.heap_bytes(),
+                Self::Stream(stream) => stream.heap_bytes(),
                 Self::Set(set) => set.heap_bytes(),
             }
     }
@@ -61,6 +66,7 @@ impl Value {
             Self::Text(_) => None,
             Self::Hash(hash) => hash.dismantle(),
             Self::List(list) => list.dismantle(),
+            Self::Stream(stream) => stream.dismantle(),
             Self::Set(set) => set.dismantle(),
         }
     }
@@ -112,6 +118,7 @@ pub struct PackedLimit {
 pub struct Tuning {
     pub hasher: Hasher,
     pub hash: PackedLimit,
+    pub stream: stream::NodeLimit,
     pub set: PackedLimit,
     /// The most members of a set that is kept as sorted integers.
     pub set_integers: usize,
@@ -121,6 +128,7 @@ impl Tuning {
     pub fn new(hasher: Hasher) -> Self {
         Self {
             hasher,
+            stream: stream::NodeLimit { entries: 100, bytes: 4096 },
             hash: PackedLimit { entries: 128, item_bytes: 64 },
             set: PackedLimit { entries: 128, item_bytes: 64 },
             set_integers: 512,

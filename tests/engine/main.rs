@@ -6,6 +6,8 @@ mod heap;
 mod keys;
 mod memory;
 mod store;
+mod stream;
+mod stream_model;
 mod table;
 mod upkeep;
 mod watch;

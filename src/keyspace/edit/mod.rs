@@ -6,6 +6,7 @@
 mod hash;
 mod list;
 mod set;
+mod stream;
 
 use core::marker::PhantomData;
 use core::ops::Deref;

@@ -1,0 +1,105 @@
+//! The changes that a stream can undergo.
+//!
+//! As in Redis, a change to a group is not one to the key: it spoils no WATCH and wakes nobody.
+
+use super::Edit;
+use crate::base::Millis;
+use crate::keyspace::{Content, Entry};
+use crate::value::Collection;
+use crate::value::stream::{Delivery, Field, Group, History, Id, Position, Stream};
+
+impl Edit<'_, Stream> {
+    /// `id` is above the stream's last id.
+    pub fn append(&mut self, id: Id, fields: &[Field]) {
+        self.changed = true;
+        let (stream, tuning) = self.parts();
+        stream.append(id, fields, tuning.stream);
+    }
+
+    /// True if the entry was there.
+    pub fn delete(&mut self, id: Id) -> bool {
+        let removed = self.parts().0.delete(id);
+        self.changed |= removed;
+        removed
+    }
+
+    /// Removes the `count` oldest entries.
+    pub fn trim(&mut self, count: usize) {
+        self.changed |= count > 0;
+        self.parts().0.trim(count);
+    }
+
+    pub fn set_history(&mut self, history: History) {
+        self.parts().0.history = history;
+        self.note("xsetid");
+    }
+
+    /// False if the name is taken. `new_key` tells that the stream was made for the group.
+    pub fn create_group(&mut self, name: &[u8], position: Position, new_key: bool) -> bool {
+        let is_new = self.parts().0.add_group(Group::new(name, position));
+        if is_new {
+            self.changed |= new_key;
+            self.note("xgroup-create");
+        }
+        is_new
+    }
+
+    /// True if there was such a group. It is freed in slices.
+    pub fn destroy_group(&mut self, name: &[u8]) -> bool {
+        let Some(group) = self.parts().0.remove_group(name) else { return false };
+        let mut remains = Stream::default();
+        remains.add_group(group);
+        let space = &mut *self.slot.space;
+        space.discard(Entry::new(b"", Content::Boxed(Box::new(remains.into_value())), None));
+        // Its blocked consumers must wake to get their error.
+        self.changed |= space.waiter(space.selected, self.slot.key, 0).is_some();
+        self.note("xgroup-destroy");
+        true
+    }
+
+    /// `event` is empty for a move that is not announced.
+    pub fn move_group(&mut self, group: &[u8], position: Position, event: &'static str) {
+        self.parts().0.change_group(group, &mut |group| group.position = position);
+        self.note(event);
+    }
+
+    /// Records that a consumer asked for entries, and whether it got any. Adds it if it is new.
+    pub fn see_consumer(&mut self, group: &[u8], name: &[u8], time: Millis, active: bool) {
+        let mut is_new = false;
+        self.parts()
+            .0
+            .change_group(group, &mut |group| is_new = group.see(name, time, active.then_some(time)));
+        self.note(if is_new { "xgroup-createconsumer" } else { "" });
+    }
+
+    /// Returns how many entries were pending for it.
+    pub fn remove_consumer(&mut self, group: &[u8], name: &[u8]) -> usize {
+        let mut pending = None;
+        self.parts().0.change_group(group, &mut |group| pending = group.remove_consumer(name));
+        pending.inspect(|_| self.note("xgroup-delconsumer")).unwrap_or(0)
+    }
+
+    /// Makes an entry pending for a consumer that exists.
+    pub fn assign(&mut self, group: &[u8], id: Id, owner: &[u8], delivery: Delivery) {
+        self.parts().0.change_group(group, &mut |group| _ = group.assign(id, owner, delivery));
+        self.note("");
+    }
+
+    /// True if the entry was pending.
+    pub fn acknowledge(&mut self, group: &[u8], id: Id) -> bool {
+        let mut was_pending = false;
+        self.parts().0.change_group(group, &mut |group| was_pending = group.acknowledge(id));
+        if was_pending {
+            self.note("");
+        }
+        was_pending
+    }
+
+    /// Records a change that leaves the entries as they are. One to the key is announced when the edit ends.
+    fn note(&mut self, event: &'static str) {
+        self.slot.space.changed = true;
+        if !self.changed && !event.is_empty() {
+            self.slot.space.announce(self.slot.key, event);
+        }
+    }
+}
