@@ -121,10 +121,13 @@ test("every example in the command table runs", () => {
   for (const name of ["lset", "blpop", "brpop", "blmpop", "blmove", "brpoplpush"]) {
     prerequisites[name] = ["RPUSH", "jobs", "email"];
   }
-  for (const { name, example } of readTable().commands) {
+  for (const { name, group, example } of readTable().commands) {
+    if (group === "stream" && name !== "xgroup|create") {
+      prerequisites[name] = ["XGROUP", "CREATE", "orders", "packers", "0", "MKSTREAM"];
+    }
     const db = open();
     const words = example.match(/"[^"]*"(?= |$)|\S+/g).map((word) => word.replace(/^"(.*)"$/, "$1"));
-    assert.equal(words[0].toLowerCase(), name);
+    assert.equal(words.slice(0, name.split("|").length).join("|").toLowerCase(), name);
     if (prerequisites[name]) db.call(...prerequisites[name]);
     // Subscribing needs a listener or a connection.
     if (example.includes("SUBSCRIBE")) continue;
