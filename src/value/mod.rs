@@ -45,6 +45,7 @@ impl Value {
             Self::List(list) => list.encoding(),
             Self::Hash(hash) => hash.encoding(),
             Self::Set(set) => set.encoding(),
+            Self::Stream(stream) => stream.encoding(),
         }
     }
 
