@@ -90,6 +90,10 @@ pub const ROWS_PER_STEP: usize = 1024;
 
 /// LCS takes time in proportion to the product of its lengths: about 50 ms for this one.
 pub const MAX_LCS_CELLS: u64 = 1 << 25;
+/// Elements that SORT orders. Each costs it about 20 bytes while it runs, ten times what a list may spend.
+pub const MAX_SORTED: usize = 1 << 23;
+/// SORT's rows times its GET patterns, which no collection bounds.
+pub const MAX_SORT_LOOKUPS: u64 = 1 << 25;
 /// Members drawn with repeats, whose number the collection does not bound.
 pub const MAX_DRAWS: u64 = 1 << 20;
 /// Redis's default.

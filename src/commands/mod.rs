@@ -21,6 +21,7 @@ mod scan;
 mod set;
 mod set_algebra;
 mod set_string;
+mod sort;
 mod spec;
 mod stream;
 mod string;
@@ -54,6 +55,7 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("stream", stream::pending::COMMANDS),
     ("stream", stream::claim::COMMANDS),
     ("stream", stream::info::COMMANDS),
+    ("generic", sort::COMMANDS),
     ("hyperloglog", hyperloglog::COMMANDS),
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),
