@@ -26,6 +26,7 @@ mod spec;
 mod stream;
 mod string;
 pub mod timeout;
+mod zset;
 
 pub use spec::{Command, Definition, Doc, Effect, Handler, Keys, Spec};
 
@@ -56,6 +57,10 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("stream", stream::claim::COMMANDS),
     ("stream", stream::info::COMMANDS),
     ("generic", sort::COMMANDS),
+    ("sorted-set", zset::members::COMMANDS),
+    ("sorted-set", zset::range::COMMANDS),
+    ("sorted-set", zset::pop::COMMANDS),
+    ("sorted-set", zset::combine::COMMANDS),
     ("hyperloglog", hyperloglog::COMMANDS),
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),

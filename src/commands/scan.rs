@@ -71,9 +71,14 @@ impl<'a> Scan<'a> {
         self.pattern.is_none_or(|pattern| glob::matches(pattern, name))
     }
 
-    pub fn reply(cursor: u32, items: &[&[u8]], out: &mut Reply) -> Result {
+    /// The array of items must follow.
+    pub fn open_reply(cursor: u32, out: &mut Reply) {
         out.array(2);
         out.bulk(itoa::Buffer::new().format(i64::from(cursor)).as_bytes());
+    }
+
+    pub fn reply(cursor: u32, items: &[&[u8]], out: &mut Reply) -> Result {
+        Self::open_reply(cursor, out);
         out.bulks(items);
         Ok(())
     }

@@ -5,11 +5,13 @@ pub mod hll;
 pub mod list;
 mod set;
 pub mod stream;
+mod zset;
 
 pub use hash::{Deadlines, Hash};
 pub use list::List;
 pub use set::Set;
 pub use stream::Stream;
+pub use zset::{Scored, Zset};
 
 use crate::base::{Hasher, allocated};
 
@@ -22,6 +24,7 @@ pub enum Value {
     List(List),
     Stream(Box<Stream>),
     Set(Set),
+    Zset(Zset),
 }
 
 /// Frees a large value bit by bit: each step drops a few hundred allocations and gives the bytes they held.
@@ -35,6 +38,7 @@ impl Value {
             Self::List(_) => "list",
             Self::Stream(_) => "stream",
             Self::Set(_) => "set",
+            Self::Zset(_) => "zset",
         }
     }
 
@@ -58,6 +62,7 @@ impl Value {
                 Self::List(list) => list.heap_bytes(),
                 Self::Stream(stream) => stream.heap_bytes(),
                 Self::Set(set) => set.heap_bytes(),
+                Self::Zset(zset) => zset.heap_bytes(),
             }
     }
 
@@ -69,6 +74,7 @@ impl Value {
             Self::List(list) => list.dismantle(),
             Self::Stream(stream) => stream.dismantle(),
             Self::Set(set) => set.dismantle(),
+            Self::Zset(zset) => zset.dismantle(),
         }
     }
 }
@@ -107,6 +113,7 @@ macro_rules! collection {
 collection!(Hash, Hash::is_empty);
 collection!(List, List::is_empty);
 collection!(Set, Set::is_empty);
+collection!(Zset, Zset::is_empty);
 
 /// How far a collection stays packed.
 #[derive(Clone, Copy)]
@@ -121,6 +128,7 @@ pub struct Tuning {
     pub hash: PackedLimit,
     pub stream: stream::NodeLimit,
     pub set: PackedLimit,
+    pub zset: PackedLimit,
     /// The most members of a set that is kept as sorted integers.
     pub set_integers: usize,
 }
@@ -132,6 +140,7 @@ impl Tuning {
             stream: stream::NodeLimit { entries: 100, bytes: 4096 },
             hash: PackedLimit { entries: 128, item_bytes: 64 },
             set: PackedLimit { entries: 128, item_bytes: 64 },
+            zset: PackedLimit { entries: 128, item_bytes: 64 },
             set_integers: 512,
         }
     }

@@ -7,6 +7,7 @@ mod hash;
 mod list;
 mod set;
 mod stream;
+mod zset;
 
 use core::marker::PhantomData;
 use core::ops::Deref;
