@@ -6,6 +6,7 @@ mod bitmap_op;
 mod compare;
 mod counter;
 mod expire;
+mod geo;
 mod hash;
 mod hash_expire;
 mod hash_fields;
@@ -61,6 +62,8 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("sorted-set", zset::range::COMMANDS),
     ("sorted-set", zset::pop::COMMANDS),
     ("sorted-set", zset::combine::COMMANDS),
+    ("geo", geo::places::COMMANDS),
+    ("geo", geo::search::COMMANDS),
     ("hyperloglog", hyperloglog::COMMANDS),
     ("generic", keys::COMMANDS),
     ("generic", scan::COMMANDS),

@@ -1,5 +1,6 @@
 //! The data types. They know nothing of keys, time or replies.
 
+pub mod geo;
 mod hash;
 pub mod hll;
 pub mod list;

@@ -30,3 +30,14 @@ export function scanning(cursorAt, widthOf = () => 1) {
 export function shape(reply) {
   return Array.isArray(reply) ? reply.map(shape) : reply === null ? null : typeof reply;
 }
+
+/**
+ * Respells doubles that have two spellings. Redis now and then prints more digits than it needs, and whether
+ * a score keeps the sign of a zero depends on the encoding that its set had at the time.
+ */
+export function byValue(reply) {
+  if (typeof reply === "string")
+    return /^(-0|-?[\d.]{16,}(e[+-]\d+)?)$/.test(reply) ? `${Number(reply)}` : reply;
+  if (Array.isArray(reply)) return reply.map(byValue);
+  return typeof reply?.double === "string" ? { double: byValue(reply.double) } : reply;
+}

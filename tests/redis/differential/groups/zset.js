@@ -1,4 +1,4 @@
-import { hasOption, scanning, shape } from "../replies.js";
+import { byValue, hasOption, scanning, shape, unordered } from "../replies.js";
 
 /** Ranges of names mean something only where all scores are equal, so they get a key that nothing else uses. */
 const NAMES = "names";
@@ -10,7 +10,10 @@ const scored = (g) =>
     : g.many(1, 4, () => [score(g), g.member()]);
 
 export const types = {
-  zset: { create: (g, key) => ["zadd", key, scored(g)], read: (key) => ["zrange", key, 0, -1, "WITHSCORES"] },
+  zset: {
+    create: (g, key) => ["zadd", key, scored(g)],
+    read: (key) => ["zrange", key, "0", "-1", "WITHSCORES"],
+  },
 };
 
 const key = (g) => [g.key("zset")];
@@ -21,8 +24,7 @@ const rarely = (g, ...words) => (g.chance(0.1) ? words : []);
 const rank = (g) => (g.chance(0.8) ? g.integer() : g.int(-300, 300));
 const ranks = (g) => [rank(g), rank(g)];
 const scores = (g) => g.many(2, 2, () => `${g.pick(["", "", "("])}${score(g)}`);
-const names = (g) =>
-  g.many(2, 2, () => (g.chance(0.3) ? g.pick("-+") : `${g.pick("[(")}${g.member()}`));
+const names = (g) => g.many(2, 2, () => (g.chance(0.3) ? g.pick("-+") : `${g.pick("[(")}${g.member()}`));
 const limit = (g) => g.maybe("LIMIT", g.chance(0.7) ? g.int(0, 3) : rank(g), rank(g));
 
 function stretch(g) {
@@ -58,7 +60,7 @@ function multiPop(g) {
 const atOnce = (args) => ({ args, before: () => [["multi"]], after: () => [["exec"]] });
 const timeout = (g) => g.pick([0, 1, 0.5, g.integer()]);
 
-export const commands = {
+const generators = {
   zadd: {
     weight: 8,
     args: (g) => [key(g), g.maybe(g.options(3, "NX", "XX", "GT", "LT", "CH", "INCR")), scored(g)],
@@ -72,7 +74,15 @@ export const commands = {
   zrevrank: (g) => [member(g), g.maybe("WITHSCORE")],
   zscan: {
     args: (g) => [key(g), 0, g.options(2, ["MATCH", g.glob()], ["COUNT", g.integer()]), "COUNT", 9999],
-    ...scanning(2, () => 2),
+    ...scanning(2),
+    // For a large set Redis prints 17 digits, whatever the score.
+    normalise: ([cursor, items]) => [
+      cursor,
+      unordered(
+        items.map((item, at) => (at % 2 ? `${Number(item)}` : item)),
+        2,
+      ),
+    ],
   },
   zrandmember: {
     args: (g) => [key(g), g.maybe(rank(g), g.maybe("WITHSCORES"))],
@@ -108,3 +118,10 @@ export const commands = {
   zdiffstore: (g) => [key(g), sources(g, false)],
   zintercard: (g) => [sources(g, g.chance(0.1)), g.maybe("LIMIT", rank(g))],
 };
+
+export const commands = Object.fromEntries(
+  Object.entries(generators).map(([name, spec]) => [
+    name,
+    { normalise: byValue, ...(typeof spec === "function" ? { args: spec } : spec) },
+  ]),
+);
