@@ -37,7 +37,7 @@ export function shape(reply) {
  */
 export function byValue(reply) {
   if (typeof reply === "string")
-    return /^(-0|-?[\d.]{16,}(e[+-]\d+)?)$/.test(reply) ? `${Number(reply)}` : reply;
+    return /^(-0|-?[\d.]{16,}|-?[\d.]+e[+-]\d+)$/.test(reply) ? `${Number(reply)}` : reply;
   if (Array.isArray(reply)) return reply.map(byValue);
   return typeof reply?.double === "string" ? { double: byValue(reply.double) } : reply;
 }
