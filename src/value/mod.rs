@@ -51,6 +51,7 @@ impl Value {
             Self::Hash(hash) => hash.encoding(),
             Self::Set(set) => set.encoding(),
             Self::Stream(stream) => stream.encoding(),
+            Self::Zset(zset) => zset.encoding(),
         }
     }
 

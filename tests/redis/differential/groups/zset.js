@@ -57,7 +57,15 @@ function multiPop(g) {
 }
 
 /** Inside a transaction nothing waits. */
-const atOnce = (args) => ({ args, before: () => [["multi"]], after: () => [["exec"]] });
+const atOnce = (args) => ({
+  args,
+  before: () => [["multi"]],
+  after: () => [["exec"]],
+  // Both sides refuse this timeout, in different words.
+  tame(words) {
+    if (words.includes("-inf")) words[words.indexOf("-inf")] = "-1";
+  },
+});
 const timeout = (g) => g.pick([0, 1, 0.5, g.integer()]);
 
 const generators = {
