@@ -1,6 +1,8 @@
 // What each npm script does, once run.js has put its tools on PATH.
 import { pathToFileURL } from "node:url";
+import { readTable } from "./build/commands.js";
 import { build, generate } from "./build/index.js";
+import { writeReference } from "./build/reference.js";
 import { settings } from "./build/settings.js";
 import { Failure, inRoot, run, say } from "./shell.js";
 
@@ -54,6 +56,7 @@ const TASKS = {
   async format() {
     step("cargo-fmt");
     step("biome", "check", "--write");
+    writeReference(readTable().commands);
   },
 
   /** With arguments, runs only those JavaScript tests, on the quick build unless given --release. */

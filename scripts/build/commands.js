@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { inRoot, root } from "../shell.js";
+import { writeHelp } from "./reference.js";
 
 /**
  * @typedef {object} Command
@@ -79,6 +80,7 @@ function method(command) {
 
 export async function generateCommands() {
   const { commands, constants } = readTable();
+  writeHelp(commands);
   /** @param {Command} command */
   const isMethod = ({ name }) => /^\w+$/.test(name) && !WRITTEN_BY_HAND.test(name);
   const numbers = commands.map(({ name }, number) => [name.toUpperCase().replace(/\W/g, "_"), number]);

@@ -1,0 +1,56 @@
+// What the program does with its arguments.
+import process from "node:process";
+import type { Db, Eviction } from "../client/db.ts";
+import { open } from "../entries/node.ts";
+import { version } from "../generated/help.ts";
+import { BrinkError } from "../runtime/error.ts";
+import { serve } from "../server/serve.ts";
+import { type Flags, parseFlags, USAGE } from "./flags.ts";
+import { complain } from "./output.ts";
+import { runPipe } from "./pipe.ts";
+import { runPrompt } from "./prompt.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+async function runServer(db: Db, { port, host, password: given }: Flags): Promise<void> {
+  const password = given ?? process.env.BRINK_PASSWORD;
+  // An unset shell variable would otherwise open the server to everyone.
+  if (password === "")
+    throw new BrinkError("INVALID", "BRINK_PASSWORD is empty; give a password or unset it");
+  const server = await serve(db, { port, host, password });
+  await new Promise<void>((resolve) => {
+    const stop = (): void => {
+      // A second signal then ends the process at once.
+      for (const signal of SIGNALS) process.off(signal, stop);
+      resolve();
+    };
+    for (const signal of SIGNALS) process.on(signal, stop);
+    process.stdout.write(`Brink ${version} is listening on ${server.url}\n`);
+  });
+  await server.close();
+}
+
+async function run(flags: Flags): Promise<number> {
+  if (flags.action === "help" || flags.action === "version") {
+    process.stdout.write(flags.action === "help" ? USAGE : `brinkdb ${version}\n`);
+    return 0;
+  }
+  const db = open({ maxMemory: flags.maxMemory, eviction: flags.eviction as Eviction | undefined });
+  const isRaw = flags.raw ?? !process.stdout.isTTY;
+  if (flags.action === "serve") await runServer(db, flags);
+  else if (process.stdin.isTTY) await runPrompt(db, isRaw, version);
+  else return runPipe(db, isRaw);
+  return 0;
+}
+
+/** Resolves to the exit status: 1 if something failed, and 2 if the arguments were wrong. */
+export async function main(args: string[]): Promise<number> {
+  try {
+    return await run(parseFlags(args));
+  } catch (error) {
+    if (!(error instanceof BrinkError)) throw error;
+    const isUsage = error.code === "INVALID";
+    complain(error.message.replace("maxMemory", "--max-memory") + (isUsage ? " (see brinkdb --help)" : ""));
+    return isUsage ? 2 : 1;
+  }
+}

@@ -1,0 +1,77 @@
+// A line as redis-cli splits it. Lines are bytes, so a pipe can carry any value.
+import { invalid } from "../runtime/error.ts";
+
+const [QUOTE, APOSTROPHE, BACKSLASH] = [0x22, 0x27, 0x5c];
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
+
+/** The letters that follow a backslash in double quotes, with the bytes that they stand for. */
+export const ESCAPES: Readonly<Record<string, number>> = { n: 10, r: 13, t: 9, b: 8, a: 7 };
+
+function isSpace(byte: number): boolean {
+  return byte === 32 || (byte >= 9 && byte <= 13);
+}
+
+/** The byte that the escape at `at` stands for, and the escape's length. */
+function unescaped(line: Uint8Array, at: number, quote: number): [byte: number, length: number] {
+  const next = line[at + 1];
+  if (next === undefined || (quote === APOSTROPHE && next !== quote)) return [BACKSLASH, 1];
+  const text = String.fromCharCode(...line.subarray(at + 1, at + 4));
+  if (/^x[0-9a-fA-F]{2}/.test(text)) return [Number.parseInt(text.slice(1), 16), 4];
+  return [ESCAPES[text.charAt(0)] ?? next, 2];
+}
+
+/** The words of a line. Throws an error that says what is wrong with its quotes. */
+export function split(line: Uint8Array): Uint8Array[] {
+  if (line.includes(0)) throw invalid('the line holds a zero byte; save it as UTF-8, or write "\\x00"');
+  const words: Uint8Array[] = [];
+  const bytes = new Uint8Array(line.length);
+  let length = 0;
+  for (let at = 0; at < line.length; at++) {
+    if (isSpace(line[at] as number)) continue;
+    const start = length;
+    for (let quote = 0; quote !== 0 || !isSpace(line[at] ?? 32); ) {
+      const byte = line[at];
+      if (byte === undefined) throw invalid(`the closing ${String.fromCharCode(quote)} is missing`);
+      if (quote !== 0 && byte === BACKSLASH) {
+        const [meant, skipped] = unescaped(line, at, quote);
+        bytes[length++] = meant;
+        at += skipped;
+        continue;
+      }
+      at++;
+      if (quote === 0 && (byte === QUOTE || byte === APOSTROPHE)) quote = byte;
+      else if (byte !== quote) bytes[length++] = byte;
+      else if (isSpace(line[at] ?? 32)) quote = 0;
+      else throw invalid(`a space must follow the closing ${String.fromCharCode(quote)}`);
+    }
+    words.push(bytes.subarray(start, length));
+  }
+  return words;
+}
+
+export function toBytes(text: string): Uint8Array {
+  return encoder.encode(text);
+}
+
+export function toText(bytes: Uint8Array): string {
+  return decoder.decode(bytes);
+}
+
+/** The words of a line that is still being typed, or nothing while a quote is open. */
+export function wordsOf(line: string): string[] | undefined {
+  try {
+    return split(toBytes(line)).map(toText);
+  } catch {
+    return undefined;
+  }
+}
+
+export function joinBytes(parts: readonly Uint8Array[]): Uint8Array {
+  const joined = new Uint8Array(parts.reduce((total, part) => total + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}
