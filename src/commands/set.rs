@@ -93,13 +93,10 @@ fn contains(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     Ok(())
 }
 
-pub(super) fn reply_members(set: &Set, out: &mut Reply) {
+fn smembers(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+    let set = db.get::<Set>(args.bytes()?)?.unwrap_or(Set::empty());
     out.set(set.len());
     set.iter().for_each(|member| out.bulk(member));
-}
-
-fn smembers(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
-    reply_members(db.get::<Set>(args.bytes()?)?.unwrap_or(Set::empty()), out);
     Ok(())
 }
 

@@ -2,7 +2,6 @@
 
 use self::Operation::{Difference, Intersection, Union};
 use super::Command;
-use super::set::reply_members;
 use crate::base::{Error, Result, number, sort_by};
 use crate::keyspace::{Entry, Keyspace};
 use crate::protocol::{Args, Reply};
@@ -65,6 +64,9 @@ pub const COMMANDS: &[Command] = &[
     ),
 ];
 
+/// Up to this many members, searching them one by one beats hashing.
+const SEARCHED: usize = 16;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {
     Intersection,
@@ -89,17 +91,25 @@ fn each<'a>(
     sort_by(&mut sets, |a, b| rank(a).cmp(&rank(b)));
     sets.dedup_by(|a, b| core::ptr::eq(*a, *b));
 
-    let all_have = |member: &[u8]| sets[1..].iter().all(|set| set.contains(member));
-    match operation {
-        Intersection => sets[0].iter().all(|member| !all_have(member) || visit(member)),
-        Union => sets.iter().all(|set| set.iter().all(&mut *visit)),
-        Difference => {
-            let merged = merge_if_cheaper(&sets, first.len(), &db.tuning);
-            let sets = merged.as_ref().map_or(sets, |merged| vec![merged]);
-            first.iter().all(|member| sets.iter().rev().any(|set| set.contains(member)) || visit(member))
-        }
-    };
+    if operation == Union {
+        sets.iter().all(|set| set.iter().all(&mut *visit));
+        return Ok(());
+    }
+    let (first, wanted) = if operation == Intersection { (sets.remove(0), true) } else { (first, false) };
+    let merged = if wanted { None } else { merge_if_cheaper(&sets, first.len(), &db.tuning) };
+    let sets = merged.as_ref().map_or(sets, |merged| vec![merged]);
+    // Only for a few sets, to bound the memory that the copies take.
+    let index = |set: &&Set| (first.len() > SEARCHED && is_slow(set)).then(|| set.to_indexed(&db.tuning));
+    let tables: Vec<_> = sets.iter().take(SEARCHED).map(index).collect();
+    let has =
+        |at: usize, member| tables.get(at).and_then(Option::as_ref).unwrap_or(sets[at]).contains(member);
+    first.iter().all(|member| (0..sets.len()).any(|at| has(at, member) != wanted) || visit(member));
     Ok(())
+}
+
+/// Whether searching the set again and again costs more than making a table of it.
+fn is_slow(set: &Set) -> bool {
+    matches!(set, Set::Packed(packed) if packed.len() > SEARCHED)
 }
 
 /// Joins the sets into one if that costs less than asking each of them about so many members.
@@ -113,25 +123,17 @@ fn merge_if_cheaper(sets: &[&Set], questions: usize, tuning: &Tuning) -> Option<
     })
 }
 
-fn collect(db: &Keyspace, keys: &[&[u8]], operation: Operation) -> Result<Set> {
-    let mut result = Set::default();
-    each(db, keys, operation, &mut |member| {
-        result.insert(member, &db.tuning);
-        true
-    })?;
-    Ok(result)
-}
-
 fn list(db: &mut Keyspace, args: Args, out: &mut Reply, operation: Operation) -> Result {
-    if operation == Union {
-        reply_members(&collect(db, args.rest(), Union)?, out);
-        return Ok(());
-    }
-    let mut members = Vec::new();
+    let (mut members, mut union) = (Vec::new(), Set::default());
     each(db, args.rest(), operation, &mut |member| {
-        members.push(member);
+        if operation != Union {
+            members.push(member);
+        } else if union.insert(member, &db.tuning) && is_slow(&union) {
+            union = union.to_indexed(&db.tuning);
+        }
         true
     })?;
+    members.extend(union.iter());
     out.set(members.len());
     members.iter().for_each(|member| out.bulk(member));
     Ok(())
@@ -139,7 +141,11 @@ fn list(db: &mut Keyspace, args: Args, out: &mut Reply, operation: Operation) ->
 
 fn store(db: &mut Keyspace, mut args: Args, out: &mut Reply, operation: Operation) -> Result {
     let destination = args.bytes()?;
-    let result = collect(db, args.rest(), operation)?;
+    let mut result = Set::default();
+    each(db, args.rest(), operation, &mut |member| {
+        result.insert(member, &db.tuning);
+        true
+    })?;
     out.count(result.len());
     let mut slot = db.slot(destination);
     if result.is_empty() {

@@ -90,9 +90,13 @@ impl Set {
             Self::Packed(_) => {}
             Self::Indexed(indexed) => return indexed.insert(member),
         }
-        let indexed = Indexed::of(&mut self.iter(), &tuning.hasher);
-        *self = Self::Indexed(Box::new(indexed));
+        *self = self.to_indexed(tuning);
         self.insert(member, tuning)
+    }
+
+    /// A copy that is a table, however small.
+    pub fn to_indexed(&self, tuning: &Tuning) -> Self {
+        Self::Indexed(Box::new(Indexed::of(&mut self.iter(), &tuning.hasher)))
     }
 
     /// True if the member was there.

@@ -3,9 +3,9 @@ import { scanning, shape, unordered } from "../replies.js";
 const member = (g) => (g.chance(0.5) ? g.integer() : g.member());
 
 function members(g) {
-  if (g.chance(0.06)) {
+  if (g.chance(0.12)) {
     const prefix = g.pick(["", "f"]);
-    return g.many(100, 600, (at) => `${prefix}${at}`);
+    return g.many(20, g.pick([120, 600]), (at) => `${prefix}${at}`);
   }
   return g.many(1, 6, g.chance(0.5) ? () => g.integer() : () => member(g));
 }
