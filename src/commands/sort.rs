@@ -113,7 +113,13 @@ fn elements(value: &Value, reverse: bool, offset: usize, count: usize) -> Result
             .take(within(list.len())?)
             .collect(),
         Value::Set(set) => set.iter().skip(offset).take(within(set.len())?).collect(),
-        //ZSET
+        Value::Zset(zset) => {
+            let (count, mut names) = (within(zset.len())?, Vec::new());
+            let skipped = offset.min(zset.len());
+            let first = if reverse { zset.len() - skipped - count } else { skipped };
+            zset.visit(first..first + count, reverse, &mut |(name, _)| names.push(name));
+            names
+        }
         _ => return Err(Error::WrongType),
     })
 }

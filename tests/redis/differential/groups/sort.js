@@ -21,7 +21,7 @@ function prepare(g) {
   const fill = g.pick([
     ["rpush", SOURCE, names],
     ["sadd", SOURCE, names],
-    //ZSET
+    ["zadd", SOURCE, names.map((name) => [g.int(0, 3), name])],
   ]);
   return [["del", SOURCE], fill, ...weights];
 }
