@@ -1,6 +1,8 @@
 // Follows typed words through a command's syntax, such as `key value [NX|XX] [EX seconds|KEEPTTL]`.
 // An item is a word, a choice of words, an optional `[...]` or a required `<...>`. Keywords have no small letters.
 
+const BARE_CHOICE = /[A-Z]+( [a-z]+)+(\|[A-Z]+( [a-z]+)+)+/g;
+
 /** Cuts at each separator that is outside all brackets. */
 function cut(text: string, separator: string): string[] {
   const parts = [""];
@@ -21,16 +23,36 @@ function isKeyword(word: string): boolean {
   return !/[a-z]/.test(word);
 }
 
-/** Each way to begin an item: its first word, then the items that must follow that. */
-function openings(item: string): [first: string, ...rest: string[]][] {
-  const choices = cut(item, "|");
-  if (choices.length > 1) return choices.flatMap(openings);
-  if (!/^[[<]/.test(item)) return [[item]];
-  return cut(item.slice(1, -1), "|").flatMap((choice) => {
-    const [first = "", ...rest] = cut(choice, " ").map((part) => (part === "..." ? item : part));
-    return first === item
-      ? []
-      : openings(first).map((opening): [string, ...string[]] => [...opening, ...rest]);
+/** The items of a sequence. `[GET pattern] ...` is one, and so is `BYRADIUS radius|BYBOX width height`. */
+function itemsOf(sequence: string): string[] {
+  const grouped = sequence.replace(/^[^[<]*/, (start) => start.replace(BARE_CHOICE, "<$&>"));
+  return cut(grouped.replaceAll("] ...", "]..."), " ");
+}
+
+/** The choices inside brackets. The bar in `TYPE NORMAL|PUBSUB` belongs to the last word alone. */
+function choicesOf(inside: string): string[] {
+  const choices: string[] = [];
+  for (const part of cut(inside, "|")) {
+    choices.push(/\w [A-Z|]+$/.test(choices.at(-1) ?? "") ? `${choices.pop()}|${part}` : part);
+  }
+  return choices;
+}
+
+type Opening = [first: string, ...rest: string[]];
+
+/** Each way to begin an item: its first word, then the items that follow that. */
+function openings(item: string): Opening[] {
+  const followedBy = (start: string, rest: string[]): Opening[] =>
+    openings(start).map((opening) => [...opening, ...rest]);
+  if (item.endsWith("]...")) return followedBy(item.slice(0, -3), [item]);
+  if (!/^[[<]/.test(item)) return item.split("|").map((word) => [word]);
+  return choicesOf(item.slice(1, -1)).flatMap((choice) => {
+    const items = itemsOf(choice);
+    // In `[WEIGHTS weight ...]` the keyword is not repeated.
+    if (items.at(-1) === "...") items[items.length - 1] = `[${choice.replace(/^[A-Z]+ (?=[a-z])/, "")}]`;
+    return reachable(items).flatMap((start, at) =>
+      at > 0 && start === item ? [] : followedBy(start, items.slice(at + 1)),
+    );
   });
 }
 
@@ -54,7 +76,7 @@ function advance(items: readonly string[], word: string): string[] {
 
 /** The items of `syntax` that may still follow `words`. None if the words do not fit it. */
 export function remaining(syntax: string, words: readonly string[]): string[] {
-  return words.reduce(advance, cut(syntax, " "));
+  return words.reduce(advance, itemsOf(syntax));
 }
 
 /** The keywords that may come next. */

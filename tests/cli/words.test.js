@@ -51,6 +51,11 @@ test("hints follow choices, nested options and options that come first", () => {
   );
   assert.equal(left("key [NX|XX] [CH] score member [score member ...]", "k 1"), "member [score member ...]");
   assert.equal(left("key LEFT|RIGHT [COUNT count]", "k left count"), "count");
+  assert.equal(left("key BYRADIUS radius|BYBOX width height [ASC]", "k byradius 1"), "[ASC]");
+  assert.equal(left("[TYPE NORMAL|PUBSUB] [ID id]", "type pubsub"), "[ID id]");
+  assert.equal(left("key [GET pattern] ... [ALPHA]", "k get a get"), "pattern [GET pattern]... [ALPHA]");
+  assert.equal(left("key [WEIGHTS weight ...] [MAX]", "k weights 1 2"), "[weight ...] [MAX]");
+  assert.equal(left("key [[IDLE time] start end]", "k -"), "end");
   assert.equal(left("key [count [WITHVALUES]]", "k 3"), "[WITHVALUES]");
   assert.equal(left("key <BYRADIUS radius|BYBOX width height> [ASC]", "k bybox 1"), "height [ASC]");
 });
