@@ -1,5 +1,6 @@
 //! Publish and subscribe, and the publishing of keyspace notifications.
 
+use super::admin::finish_subcommand;
 use super::table::ClientCommand as Command;
 use super::{ClientId, Engine};
 use crate::base::limits::MAX_SUBSCRIBED_BYTES;
@@ -161,7 +162,7 @@ fn publish(engine: &mut Engine, mut args: Args, out: &mut Reply, kind: usize) ->
 
 fn list(engine: &mut Engine, mut args: Args, out: &mut Reply, kind: usize) -> Result {
     let pattern = args.optional();
-    args.finish()?;
+    finish_subcommand(args, "PUBSUB", if kind == SHARD { "SHARDCHANNELS" } else { "CHANNELS" })?;
     let names = engine.topics.by_kind[kind].iter().map(|topic| &topic.name[..]);
     out.bulks(
         &names.filter(|name| pattern.is_none_or(|pattern| glob::matches(pattern, name))).collect::<Vec<_>>(),

@@ -24,7 +24,7 @@ const REDIS_VERSION: &str = "7.2.0";
 const OK: &str = "\"OK\"";
 
 /// Rejects leftovers as Redis does for a subcommand with optional arguments.
-fn finish_subcommand(args: Args, parent: &str, name: &str) -> Result {
+pub(super) fn finish_subcommand(args: Args, parent: &str, name: &str) -> Result {
     let lead = b"ERR unknown subcommand or wrong number of arguments for '";
     args.finish()
         .map_err(|_| Error::quoting(&[lead, name.as_bytes(), b"'. Try ", parent.as_bytes(), b" HELP."]))
