@@ -87,8 +87,12 @@ fn hrandfield(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         Some(hash) => draw.from(hash.len(), &db.rng, &mut hash.iter(), &|| hash.random(&db.rng))?,
         None => Vec::new(),
     };
-    out.array(pairs.len() << usize::from(draw.paired));
+    let nested = draw.paired && out.is_resp3();
+    out.array(pairs.len() << usize::from(draw.paired && !nested));
     for (field, value) in pairs {
+        if nested {
+            out.array(2);
+        }
         out.bulk(field);
         if draw.paired {
             out.bulk(value);
