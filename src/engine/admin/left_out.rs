@@ -9,7 +9,7 @@ use crate::protocol::{Args, Reply};
 /// Each feature with its commands. A parent's name stands for those of its subcommands that are not in the table.
 const LEFT_OUT: &[(&str, &str)] = &[
     ("ACL users", "acl"),
-    ("cluster administration", "cluster asking readonly readwrite migrate"),
+    ("cluster administration", "cluster asking readwrite migrate"),
     ("modules", "module"),
     ("replication", "replicaof slaveof sync psync replconf failover role wait waitaof"),
     ("Redis's debugging tools", "debug latency pfdebug pfselftest lolwut"),
@@ -28,6 +28,10 @@ pub const COMMANDS: &[Command] = &[Command::control("function|flush", -2, flush_
 
 /// The error for a command that is not in the table, if it is left out on purpose.
 pub fn left_out(name: &[u8], args: &[&[u8]]) -> Option<Error> {
+    // `redis-cli --bigkeys` sends this first, and gives up on any other error.
+    if name.eq_ignore_ascii_case(b"readonly") {
+        return Some(Error::Fixed("ERR This instance has cluster support disabled"));
+    }
     let sub = args.first().map_or(&[][..], |sub| Error::excerpt(sub, 32));
     let joined = [Error::excerpt(name, 32), sub].join(&b'|');
     LEFT_OUT.iter().find_map(|(feature, commands)| {
