@@ -6,7 +6,7 @@ import { startRedis } from "../support/redis.js";
 import { connectResp } from "../support/resp.js";
 import { groups, specs } from "./differential/catalogue.js";
 import { compareWithRedis } from "./differential/run.js";
-import { inProcess } from "./differential/transports.js";
+import { inProcess, overTcp, speaking } from "./differential/transports.js";
 
 const { SEED = "1", STEPS = "8000", GROUP } = process.env;
 /** Groups of the command table whose replies describe the server, not the data. */
@@ -19,12 +19,21 @@ after(() => {
   return server.stop();
 });
 
+const WAYS = {
+  "in process": { protocol: 2, connect: inProcess },
+  "in RESP2": { protocol: 2, connect: overTcp },
+  "in RESP3": { protocol: 3, connect: overTcp },
+};
+
 for (const group of GROUP?.split(",") ?? [...groups.keys(), "all"]) {
-  test(`${group} commands get the replies that Redis gives, and leave the same data`, async (t) => {
-    const brink = inProcess();
-    t.after(brink.close);
-    await compareWithRedis({ brink, redis, group, seed: Number(SEED), steps: Number(STEPS) });
-  });
+  for (const [way, { protocol, connect }] of Object.entries(WAYS)) {
+    test(`${group} commands ${way} get the replies that Redis gives, and leave the same data`, async (t) => {
+      const [brink, redis] = [await connect(protocol), await speaking(protocol, server)];
+      t.after(brink.close);
+      t.after(redis.close);
+      await compareWithRedis({ brink, redis, group, seed: Number(SEED), steps: Number(STEPS) });
+    });
+  }
 }
 
 test("every data command that Redis has too has a generator", async () => {

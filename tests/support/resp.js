@@ -53,7 +53,10 @@ function* parse(input) {
   }
 }
 
-/** Resolves to `{ send(commands), close() }`. `send` pipelines lists of words, and resolves to their replies. */
+/**
+ * `send(commands)` pipelines lists of words, and resolves to their replies; `call(...words)` does so for one.
+ * `post(...commands)` only writes, `receive()` only reads, and `rest()` reads all up to the close, as text.
+ */
 export async function connectResp({ host, port }) {
   const socket = connect({ host, port, noDelay: true }).setEncoding("latin1");
   await once(socket, "connect");
@@ -71,13 +74,19 @@ export async function connectResp({ host, port }) {
     }
   }
 
-  return {
-    async send(commands) {
-      socket.write(commands.map(encode).join(""), "latin1");
-      const replies = [];
-      while (replies.length < commands.length) replies.push(await receive());
-      return replies;
-    },
-    close: () => socket.destroy(),
-  };
+  async function rest() {
+    for await (const chunk of chunks) input.text += chunk;
+    return input.text;
+  }
+
+  const post = (...commands) => void socket.write(commands.map(encode).join(""), "latin1");
+  async function send(commands) {
+    post(...commands);
+    const replies = [];
+    while (replies.length < commands.length) replies.push(await receive());
+    return replies;
+  }
+
+  const call = async (...words) => (await send([words]))[0];
+  return { socket, send, call, post, receive, rest, close: () => socket.destroy() };
 }

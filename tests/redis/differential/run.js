@@ -4,10 +4,10 @@ import { inspect, isDeepStrictEqual } from "node:util";
 import { specs, types } from "./catalogue.js";
 import { Script } from "./script.js";
 
-const ROUND_STEPS = 400;
+export const ROUND_STEPS = 400;
 const HISTORY = 12;
 
-const show = (value) =>
+export const show = (value) =>
   inspect(value, { depth: 6, maxStringLength: 90, maxArrayLength: 24, breakLength: Infinity, compact: true });
 const textOf = (reply) => reply?.status ?? reply;
 

@@ -1,6 +1,9 @@
 // Ways to reach Brink. Each has `send` and `close` as in tests/support/resp.js, and may have `blur(reply)`,
 // which drops from a reply of Redis what that way cannot tell apart.
+import assert from "node:assert/strict";
 import { BrinkError, open } from "brinkdb";
+import { serve } from "brinkdb/node";
+import { connectResp } from "../../support/resp.js";
 
 function typed(reply) {
   if (reply instanceof BrinkError) return { error: reply.message };
@@ -25,4 +28,23 @@ export function inProcess() {
     }
   };
   return { send: async (commands) => commands.map(run), blur, close: () => db.close() };
+}
+
+/** A client of either server, in RESP2 or RESP3. */
+export async function speaking(protocol, server) {
+  const client = await connectResp(server);
+  if (protocol === 3) assert.ok((await client.call("hello", "3")).map, "HELLO 3 was refused");
+  return client;
+}
+
+export async function overTcp(protocol) {
+  const db = open();
+  const server = await serve(db, { port: 0 });
+  const client = await speaking(protocol, server);
+  const close = async () => {
+    client.close();
+    await server.close();
+    db.close();
+  };
+  return { ...client, close };
 }
