@@ -169,7 +169,10 @@ impl<T: Copy> Node<T> {
                 Self::Leaf(place(items, at, item, LEAF_WIDTH, kept)?)
             }
             Self::Branch(children) => {
-                let at = pick(children, leads);
+                let mut at = pick(children, leads);
+                if children[at].len == LEAF_WIDTH && share(children, at) {
+                    at = pick(children, leads);
+                }
                 let is_last = is_last && at + 1 == children.len();
                 let child = &mut children[at];
                 let Some(right) = child.node.insert(item, leads, is_last, bytes) else {
@@ -219,6 +222,19 @@ fn place<E>(left: &mut Vec<E>, at: usize, entry: E, width: usize, kept: usize) -
     };
     target.insert(at, entry);
     right
+}
+
+/// Lets a full leaf pass items to a neighbour that has room, which keeps leaves about four fifths full instead
+/// of two thirds. True if it did.
+#[cold]
+fn share<T: Copy>(children: &mut Vec<Child<T>>, at: usize) -> bool {
+    let has_room = |other: &usize| matches!(children.get(*other), Some(Child { node: Node::Leaf(_), len, .. }) if *len <= LEAF_WIDTH * 7 / 8);
+    // Together they hold too much to merge, so nothing is freed.
+    [at.wrapping_sub(1), at + 1]
+        .into_iter()
+        .find(has_room)
+        .map(|other| mend(children, at.min(other)))
+        .is_some()
 }
 
 /// Merges the children at `at` and behind it, or evens them out. Returns the bytes that this freed.

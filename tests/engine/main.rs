@@ -13,3 +13,4 @@ mod stream_model;
 mod table;
 mod upkeep;
 mod watch;
+mod zset;
