@@ -36,7 +36,7 @@ fn reply_point(point: Point, out: &mut Reply) {
 }
 
 fn reply_distance(distance: f64, out: &mut Reply) {
-    out.bulk(&fixed(distance, 4));
+    out.bulk(&fixed((distance * 1e4).round_ties_even() / 1e4, 4));
 }
 
 /// `value` with that many decimals, and every digit before the point.
@@ -52,7 +52,9 @@ fn fixed(value: f64, decimals: usize) -> Vec<u8> {
         (size, halvings) = (size / 2.0, halvings + 1);
     }
     let scale = 10u64.pow(decimals as u32);
-    let fraction = (size.fract() * scale as f64).round_ties_even() as u64;
+    // In units of 2^-100, because a product of doubles could round a near tie to a tie. Ties go to even.
+    let exact = (size.fract() * (1u128 << 100) as f64) as u128 * u128::from(scale);
+    let fraction = ((exact + (1 << 99) - 1 + (exact >> 100 & 1)) >> 100) as u64;
     let mut whole = itoa::Buffer::new().format(size as u64 + fraction / scale).as_bytes().to_vec();
     for _ in 0..halvings {
         let carry = whole.iter_mut().rev().fold(0, |carry, digit| {

@@ -26,7 +26,8 @@ fn name_at(len: usize) -> usize {
 }
 
 fn layout(len: usize) -> Layout {
-    Layout::array::<u8>(name_at(len) + len).ok().expect("a name that fitted a request")
+    // A name has fitted a request, so it is far from the largest size.
+    Layout::array::<u8>(name_at(len) + len).unwrap_or_else(|_| unreachable!())
 }
 
 impl Member {
