@@ -51,8 +51,8 @@ export class Connection implements Channel {
     }
   }
 
-  /** Runs commands in order. An error stands in the place of its reply. */
-  runAll(commands: readonly Queued[]): unknown[] {
+  /** Runs commands in order. An error stands in the place of its reply. `atomic` ones stand between MULTI and EXEC. */
+  runAll(commands: readonly Queued[], atomic = false): unknown[] {
     const instance = this.instance;
     const writer = instance.begin();
     const starts = commands.map(([method, args]) => {
@@ -61,9 +61,17 @@ export class Connection implements Channel {
       return start;
     });
     const replies: unknown[] = [];
+    const isBinary = (at: number): boolean => commands[at]?.[0].binary === true;
+    const execAt = atomic ? commands.length - 1 : -1;
     for (let from = 0, to = commands.length > 0 ? writer.end() : 0; from < to; ) {
       from = instance.execute(this.#client, from, to);
-      while ((starts[replies.length] ?? to) < from) replies.push(instance.reader.value());
+      while ((starts[replies.length] ?? to) < from) {
+        const { reader } = instance;
+        const at = replies.length;
+        replies.push(
+          at === execAt ? reader.mixed((index) => isBinary(index + 1)) : reader.value(isBinary(at)),
+        );
+      }
     }
     return replies;
   }

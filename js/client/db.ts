@@ -87,7 +87,11 @@ class MemoryDb {
               : connection.run(method, args, false);
           }
         : function (this: MemoryDb, ...args: unknown[]): unknown {
-            const reply = this.#connection.run(method, method.takesFields ? withFields(args) : args, false);
+            const reply = this.#connection.run(
+              method,
+              method.takesFields ? withFields(args) : args,
+              method.binary,
+            );
             return method.convert === undefined ? reply : method.convert(reply);
           },
     );

@@ -2,6 +2,7 @@
 import {
   BLOCKING,
   BY_NAME,
+  DUMP,
   HGETALL,
   HMSET,
   HSET,
@@ -20,6 +21,8 @@ export interface Method {
   readonly takesFields: boolean;
   /** Whether it may wait for a key to change. */
   readonly blocking: boolean;
+  /** Whether its reply is bytes that text would spoil. */
+  readonly binary: boolean;
   /** Turns the reply into ioredis's result, where those differ. */
   readonly convert: ((reply: unknown) => unknown) | undefined;
 }
@@ -30,6 +33,7 @@ export const CALL: Method = {
   number: BY_NAME,
   takesFields: false,
   blocking: false,
+  binary: false,
   convert: undefined,
 };
 
@@ -61,6 +65,7 @@ export function defineMethods(prototype: object, implement: (method: Method) => 
       number,
       takesFields,
       blocking: BLOCKING.includes(number),
+      binary: number === DUMP,
       convert: number === HGETALL ? toObject : undefined,
     });
     Object.defineProperty(prototype, name, { value, writable: true, configurable: true });

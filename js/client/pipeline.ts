@@ -73,7 +73,7 @@ export class Batch {
   }
 
   #transact(queued: Queued[]): unknown[] | null {
-    const replies = this.#connection.runAll([bare(MULTI), ...queued, bare(EXEC)]);
+    const replies = this.#connection.runAll([bare(MULTI), ...queued, bare(EXEC)], true);
     const outcome = replies.pop();
     if (!(outcome instanceof BrinkError)) return outcome as unknown[] | null;
     const cause = replies.find((reply) => reply instanceof BrinkError);

@@ -95,6 +95,14 @@ export class Reader {
     }
   }
 
+  /** As `value`, for an array of which only some items are wanted as bytes. */
+  mixed(isBinary: (index: number) => boolean): unknown {
+    if (this.#bytes[this.at] !== ARRAY) return this.value();
+    const items = new Array<unknown>(this.#length());
+    for (let index = 0; index < items.length; index++) items[index] = this.value(isBinary(index));
+    return items;
+  }
+
   #length(): number {
     this.at += 5;
     return this.#view.getUint32(this.at - 4, true);

@@ -25,6 +25,14 @@ pub fn max_reply(max_memory: usize) -> usize {
     (max_memory + max_memory / 2).clamp(16 * MB, MAX_STRING + MB)
 }
 
+/// The most that RESTORE unpacks before it knows whether there is room: a payload may be 88 times smaller.
+pub fn max_restored(max_memory: usize) -> usize {
+    max_memory.saturating_mul(2).min(MAX_STRING + MB)
+}
+
+/// A payload names a stream's fields once for many entries, but each entry takes time for them: 4 GB in all.
+pub const MAX_RESTORED_REPEATS: u64 = 1 << 32;
+
 /// The last part of `max_memory` is kept for values that exist. A flood of new keys then cannot stop a known
 /// client from being counted or a session from being updated.
 pub fn reserve_for_growth(max_memory: usize) -> usize {

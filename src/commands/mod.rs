@@ -5,6 +5,7 @@ mod bitmap_field;
 mod bitmap_op;
 mod compare;
 mod counter;
+mod dump;
 mod expire;
 mod geo;
 mod hash;
@@ -69,4 +70,5 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("generic", scan::COMMANDS),
     ("generic", expire::COMMANDS),
     ("generic", object::COMMANDS),
+    ("generic", dump::COMMANDS),
 ];

@@ -47,6 +47,8 @@ impl Policy {
 
 /// An entry's 29 bits of recency wrap after 99 days at this grain.
 const TICK_MS: Millis = 16;
+/// Half of that, so that a key that is restored as idle does not soon wrap around and look fresh.
+const MAX_IDLE: Millis = TICK_MS << 28;
 /// A new key's frequency, so that it is not the first to go.
 const FIRST_FREQUENCY: u32 = 5;
 /// Redis's default `lfu-log-factor`: the counter reaches 255 after about a million uses.
@@ -95,6 +97,19 @@ impl Usage {
         let frequency = self.frequency(entry);
         let odds = frequency.saturating_sub(FIRST_FREQUENCY) as usize * LOG_FACTOR + 1;
         self.set_frequency(entry, frequency + u32::from(frequency < 255 && rng.below(odds) == 0));
+    }
+
+    /// Takes over what another store knew of a key's use: whichever of the two the policy goes by.
+    pub fn backdate(&self, entry: &Entry, idle: Option<Millis>, frequency: Option<u8>) {
+        match (self.policy.order == Order::LeastFrequent, idle, frequency) {
+            (true, _, Some(frequency)) => self.set_frequency(entry, frequency.into()),
+            (false, Some(idle), _) => {
+                entry.set_access(
+                    self.tick().wrapping_sub(((idle.min(MAX_IDLE) + TICK_MS - 1) / TICK_MS) as u32),
+                );
+            }
+            _ => {}
+        }
     }
 
     pub fn idle(&self, entry: &Entry) -> Millis {

@@ -2,6 +2,7 @@
 
 mod args;
 pub mod frame;
+pub mod rdb;
 mod reply;
 pub mod resp;
 

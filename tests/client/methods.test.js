@@ -115,6 +115,12 @@ test("an argument that has no text is refused, and nothing is stored", () => {
   assert.equal(db.dbsize(), 0);
 });
 
+/** Reads `\xff` as a byte, as the prompt does. */
+function withEscapes(word) {
+  const text = word.replace(/\\x(..)/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  return text === word ? word : Buffer.from(text, "latin1");
+}
+
 test("every example in the command table runs", () => {
   const prerequisites = { exec: ["MULTI"], discard: ["MULTI"], rename: ["SET", "draft", "text"] };
   prerequisites.renamenx = prerequisites.rename;
@@ -131,6 +137,6 @@ test("every example in the command table runs", () => {
     if (prerequisites[name]) db.call(...prerequisites[name]);
     // Subscribing needs a listener or a connection.
     if (example.includes("SUBSCRIBE")) continue;
-    assert.doesNotThrow(() => db.call(...words), example);
+    assert.doesNotThrow(() => db.call(...words.map(withEscapes)), example);
   }
 });

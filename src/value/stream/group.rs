@@ -176,7 +176,7 @@ impl Group {
         }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         Tree::<Self>::ITEM_BYTES
             + allocated(self.name.len())
             + self.consumer_bytes
