@@ -64,6 +64,17 @@ function burst(g) {
   return g.many(20, 260, () => ["xadd", name, newId(g), large ? [fields(g), "b", "x".repeat(40)] : ["a", 1]]);
 }
 
+/** Often gives a stream a group with pending entries, without which most commands on groups only fail. */
+function backlog(g) {
+  if (g.chance(0.6)) return [];
+  const name = key(g);
+  return [
+    ["xgroup", "create", name, "g", 0, "MKSTREAM"],
+    ...g.many(1, 4, () => ["xadd", name, newId(g), fields(g)]),
+    ["xreadgroup", "GROUP", "g", consumer(g), "COUNT", g.pick([0, 2]), "STREAMS", name, ">"],
+  ];
+}
+
 function streams(g, special) {
   const keys = g.many(1, g.chance(0.7) ? 1 : 3, () => key(g));
   return ["STREAMS", keys, keys.map(() => (g.chance(0.65) ? g.pick(special) : id(g)))];
@@ -163,6 +174,7 @@ export const commands = {
   },
   xreadgroup: {
     weight: 6,
+    before: backlog,
     args: (g) => [
       ["GROUP", groupName(g), consumer(g)],
       g.options(2, ...readOptions(g), "NOACK"),
@@ -197,6 +209,7 @@ export const commands = {
   },
   xclaim: {
     weight: 3,
+    before: backlog,
     args: (g) => [
       [group(g), consumer(g), leastIdle(g), ids(g)],
       g.options(
