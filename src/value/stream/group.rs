@@ -65,7 +65,7 @@ keyed!(Group, [u8], |group| &group.name);
 
 impl Delivery {
     pub fn again(self, time: Millis) -> Self {
-        Self { time, count: self.count.wrapping_add(1) }
+        Self { time, count: self.count + u64::from(self.count < i64::MAX as u64) }
     }
 
     pub fn idle(self, now: Millis) -> Millis {

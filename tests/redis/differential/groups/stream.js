@@ -118,7 +118,7 @@ function described(reply) {
   }
   return reply.map((item, at) => {
     const name = reply[at - 1];
-    if (name === "radix-tree-nodes") return typeof item;
+    if (name === "radix-tree-keys" || name === "radix-tree-nodes") return typeof item;
     if (TIMES.includes(name)) return name.endsWith("time") ? age(item) : era(item);
     if (name === "pending" && Array.isArray(item)) return item.map((row) => row.with(-2, age(row.at(-2))));
     return described(item);
@@ -155,7 +155,13 @@ export const commands = {
     ],
     tame,
   },
-  xtrim: { args: (g) => [key(g), trim(g)], tame },
+  xtrim: {
+    // An exact MINID leaves Redis an empty node if the node's last entry had been deleted. Brink drops it,
+    // so were it the last node, later ones would end elsewhere.
+    before: (g) => [0, 1, 2].map((at) => ["xadd", `stream:${at}`, "NOMKSTREAM", newId(g), fields(g)]),
+    args: (g) => [key(g), trim(g)],
+    tame,
+  },
   xdel: { args: (g) => [key(g), ids(g)], tame },
   xlen: (g) => [key(g)],
   xrange: range("-", "+"),
