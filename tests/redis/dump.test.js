@@ -150,6 +150,17 @@ test("a stream keeps its entries and released deliveries when it has Redis 8.8's
   }
 });
 
+test("a payload has the oldest version that reads it rightly", async () => {
+  for (const [command, version] of [
+    [["xadd", "1-1", "f", "v".repeat(16_377)], 11],
+    [["hsetex", "EX", 600, "FIELDS", 1, "f", "v"], 12],
+    [["xadd", "1-1", "f", "v".repeat(16_378)], 14],
+  ]) {
+    await create(brink, [command]);
+    assert.equal((await brink("dump", "key")).at(-10), String.fromCharCode(version));
+  }
+});
+
 test("dump gives bytes, which restore takes with a time to live and a record of use", () => {
   let now = 1_800_000_000_000;
   const db = open({ clock: () => now });

@@ -56,6 +56,11 @@ impl<'a> Listpack<'a> {
     }
 }
 
+/// Whether Redis before 8.8 would misread this string as an item: it gives three sizes one more byte backwards.
+pub fn needs_newest_version(text: &[u8]) -> bool {
+    [14, 21, 28].iter().any(|bits| 5 + text.len() == (1 << bits) - 1)
+}
+
 pub struct Builder {
     out: Writer,
     count: u16,

@@ -1,8 +1,9 @@
 //! From a value to a payload, marked with the oldest version that can read it.
 
 use super::writer::Writer;
-use super::{VERSION_7_2, VERSION_7_4, kind, seal, stream};
-use crate::value::{Hash, Value};
+use super::{NEWEST_VERSION, VERSION_7_2, VERSION_7_4, kind, listpack, seal, stream};
+use crate::value::stream::Node;
+use crate::value::{Hash, Stream, Value};
 
 pub fn save_text(text: &[u8]) -> Vec<u8> {
     let mut out = Writer(Vec::with_capacity(text.len() + 16));
@@ -28,8 +29,17 @@ pub fn save(value: &Value) -> Vec<u8> {
         Value::Hash(hash) => fields(&mut out, hash),
         Value::Stream(value) => stream::save(&mut out, value),
     }
-    let version = if out.0[0] == kind::TIMED_HASH { VERSION_7_4 } else { VERSION_7_2 };
+    let version = match value {
+        Value::Stream(stream) if has_edge_size(stream) => NEWEST_VERSION,
+        _ if out.0[0] == kind::TIMED_HASH => VERSION_7_4,
+        _ => VERSION_7_2,
+    };
     seal(out.0, version)
+}
+
+fn has_edge_size(stream: &Stream) -> bool {
+    let mut records = stream.entries().nodes().iter().flat_map(Node::records);
+    records.any(|mut record| record.any(|field| field.into_iter().any(listpack::needs_newest_version)))
 }
 
 fn members(out: &mut Writer, kind: u8, len: usize, members: &mut dyn Iterator<Item = &[u8]>) {
