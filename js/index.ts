@@ -1,4 +1,5 @@
 // What every entry exports beside its own `open`.
+export type { BigKey, BigKeysOptions } from "./client/big-keys.ts";
 export type { Db, Eviction, OpenOptions, Stats } from "./client/db.ts";
 export type { Pipeline, Settled } from "./client/pipeline.ts";
 export type { KeyScanOptions, ScanOptions } from "./client/scan.ts";

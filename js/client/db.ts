@@ -4,6 +4,7 @@ import type { Commands } from "../generated/methods.ts";
 import { Instance } from "../runtime/instance.ts";
 import { callback, known, type Size, size, text } from "../runtime/options.ts";
 import type { Platform } from "../runtime/platform.ts";
+import { type BigKey, type BigKeysOptions, bigKeys } from "./big-keys.ts";
 import { Connection } from "./connection.ts";
 import { defineMethods, mayWait, withFields } from "./methods.ts";
 import { Batch, type Pipeline } from "./pipeline.ts";
@@ -66,6 +67,8 @@ export interface Db extends Commands<"sync">, Store, Disposable {
   psubscribe: Subscribe;
   /** As `subscribe`, for shard channels. */
   ssubscribe: Subscribe;
+  /** The keys that take the most memory, largest first, found without holding up the event loop. */
+  bigKeys(options?: BigKeysOptions): Promise<BigKey[]>;
   stats(): Stats;
   /** Drops the data and frees its memory. Later calls fail with `CLOSED`. */
   close(): void;
@@ -145,6 +148,10 @@ class MemoryDb {
 
   ssubscribe(...args: SubscribeArguments): Unsubscribe {
     return subscribe(this.#instance, SSUBSCRIBE, ...args);
+  }
+
+  bigKeys(options: BigKeysOptions = {}): Promise<BigKey[]> {
+    return bigKeys((...words) => this.call(...words), options);
   }
 
   stats(): Stats {

@@ -38,7 +38,6 @@ interface Wasm {
 export class Instance implements Backing, Upkeep {
   readonly writer: Writer = new Writer(this);
   readonly reader: Reader = new Reader();
-  readonly maxRequest: number;
   readonly listeners: Map<number, Listener> = new Map();
   /** Unset once the store is closed or has crashed, which lets its memory go. */
   #wasm: Wasm | undefined;
@@ -64,11 +63,15 @@ export class Instance implements Backing, Upkeep {
     } catch (error) {
       throw invalid((error as Error).message);
     }
-    this.maxRequest = this.#wasm.core.maxRequest();
     this.#mailboxAt = this.#wasm.core.mailbox();
     this.#clock = clock;
     this.#executor = platform.timers ? new Executor(this) : undefined;
     this.resize(FIRST_INPUT);
+  }
+
+  /** It follows `maxmemory`, which CONFIG SET can change. */
+  get maxRequest(): number {
+    return this.call((core) => core.maxRequest());
   }
 
   now(): number {

@@ -109,6 +109,19 @@ pub const DATABASES: usize = 16;
 /// The memory of one client's watched keys: about 100,000 of them.
 pub const MAX_WATCHED: u64 = 16 * MB as u64;
 
+/// The most that CONFIG SET lets a packed collection hold: so many items, of so many bytes. Searching one is
+/// linear, and converting one holds it twice.
+pub const MAX_PACKED: usize = 8 * KB;
+/// The most entries, and bytes, that CONFIG SET lets a stream's node hold.
+pub const MAX_STREAM_NODE: usize = MB;
+/// Entries of the slow log. Each takes up to 9 KB outside `max_memory`.
+pub const MAX_SLOW_LOG: usize = 4096;
+/// A reply this large takes milliseconds to write and read.
+pub const HEAVY_REPLY: usize = MB;
+/// MONITOR cuts a command off after this many bytes, since escaping can make it four times as long.
+pub const MAX_MONITOR_LINE: usize = MB;
+/// Keys that one step of the search for the largest looks at.
+pub const KEYS_PER_STEP: usize = 1000;
 /// A client's name, or its library's. BullMQ puts a queue's whole name there.
 pub const MAX_CLIENT_NAME: usize = 4 * KB;
 /// An inline command or a RESP header line, as in Redis.

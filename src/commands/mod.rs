@@ -18,6 +18,7 @@ mod lcs;
 mod list;
 mod list_pop;
 mod object;
+mod routing;
 mod sample;
 mod scan;
 mod set;
@@ -30,6 +31,7 @@ mod string;
 pub mod timeout;
 mod zset;
 
+pub use routing::key_slot;
 pub use spec::{Command, Definition, Doc, Effect, Handler, Keys, Spec};
 
 /// The commands of each module, under the name of their group in Redis's documentation.

@@ -69,6 +69,11 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// One word of the name.
+    pub fn word(&self, index: usize) -> &'static [u8] {
+        self.name.as_bytes().split(|&byte| byte == b'|').nth(index).unwrap_or_default()
+    }
+
     #[inline]
     pub fn takes(&self, arguments: usize) -> bool {
         let wanted = usize::from(self.arity.unsigned_abs() - self.words);

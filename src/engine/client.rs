@@ -44,6 +44,11 @@ impl Client {
         self.format == Format::Resp2 && self.is_subscribed()
     }
 
+    /// Where its commands come from, for logs.
+    pub fn origin(&self) -> &[u8] {
+        Some(self.addresses()[0]).filter(|address| !address.is_empty()).unwrap_or(b"in-process")
+    }
+
     /// Its own and the server's. Both are empty in process.
     pub fn addresses(&self) -> [&[u8]; 2] {
         let mut ends =
@@ -64,7 +69,8 @@ impl Engine {
     /// A client that makes calls and takes each reply at once.
     pub fn connect(&mut self) -> ClientId {
         self.connections += 1;
-        ClientId(self.clients.insert(Client { serial: self.connections, ..Client::default() }))
+        self.last_serial += 1;
+        ClientId(self.clients.insert(Client { serial: self.last_serial, ..Client::default() }))
     }
 
     /// A client that may block and subscribe, on the database that `parent` has selected.
@@ -108,6 +114,7 @@ impl Engine {
         self.release_watches(id);
         self.unblock(id);
         self.unsubscribe_all(id);
+        self.observer.forget(id);
     }
 
     /// Moves what is waiting in a client's outbox behind the replies in `out`.

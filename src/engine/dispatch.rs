@@ -4,7 +4,7 @@ use super::admin::left_out;
 use super::table::{Row, Run};
 use super::{ClientId, Engine};
 use crate::base::limits::UPKEEP_PER_COMMAND;
-use crate::base::{Error, Millis, Result, Wait};
+use crate::base::{Error, Millis, Result, Wait, check};
 use crate::commands::Effect;
 use crate::keyspace::estimate;
 use crate::patterns::limiter::{Limit, Verdict};
@@ -31,6 +31,12 @@ impl Engine {
 
     #[cold]
     fn answer_unknown(&mut self, name: &[u8], args: &[&[u8]], out: &mut Reply) {
+        if args.is_empty()
+            && name.eq_ignore_ascii_case(b"command")
+            && let Some(row) = self.table.find(&[name, b"info"])
+        {
+            return self.dispatch(row, args, out);
+        }
         if let Some(error) = left_out(name, args) {
             return self.refuse(&error, "", out);
         }
@@ -81,6 +87,7 @@ impl Engine {
     /// nothing has changed, and the command itself will make room or give the message.
     #[inline]
     pub fn take_limit(&mut self, limit: &Limit, now: Millis) -> Result<Verdict> {
+        check(!self.observer.sees_all, "ERR the command must be sent in full")?;
         self.tick(now, UPKEEP_PER_COMMAND);
         self.keyspace.begin(0, "limit.take");
         self.commands += 1;
@@ -127,7 +134,15 @@ impl Engine {
 
     /// Runs a command whose arity is right. It runs again if it lacked room that could be made. One that
     /// must wait replies nothing.
+    #[inline]
     pub(super) fn run(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Option<Box<Wait>> {
+        if args.len() >= row.timed_from.into() || self.observer.sees_all {
+            return self.run_observed(row, args, out);
+        }
+        self.run_unobserved(row, args, out)
+    }
+
+    pub(super) fn run_unobserved(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Option<Box<Wait>> {
         self.commands += 1;
         let mark = out.mark();
         let error = loop {

@@ -14,6 +14,7 @@ use std::collections::VecDeque;
 use serde::Serialize;
 use slab::Slab;
 
+use self::admin::Observer;
 use self::blocking::Waiting;
 use self::client::Client;
 pub use self::client::{ClientId, Event};
@@ -38,6 +39,10 @@ pub struct Engine {
     unread_bytes: usize,
     commands: u64,
     connections: u64,
+    last_serial: u64,
+    observer: Observer,
+    /// `list-max-listpack-size`, which tools set and read back. A list's chunks have one size.
+    list_chunk: i64,
 }
 
 /// Counts are `f64` because that is what JavaScript gets.
@@ -70,6 +75,9 @@ impl Engine {
             unread_bytes: 0,
             commands: 0,
             connections: 0,
+            last_serial: 0,
+            observer: Observer::default(),
+            list_chunk: -2,
         }
     }
 

@@ -25,6 +25,8 @@ pub struct Row {
     pub group: &'static str,
     pub spec: &'static Spec,
     pub run: Run,
+    /// The number of arguments from which it may be slow, and so is timed.
+    pub timed_from: u8,
 }
 
 pub struct CommandTable {
@@ -43,6 +45,7 @@ impl Default for CommandTable {
         for &(group, commands) in GROUPS.iter().chain(admin::GROUPS) {
             commands.iter().for_each(|command| table.add(group, &command.spec, Run::Client(command.run)));
         }
+        table.mark_quick();
         table
     }
 }
@@ -55,11 +58,16 @@ impl CommandTable {
     /// Finds a command by its name, or by its parent's and its own, in any letter case.
     #[inline]
     pub fn find(&self, words: &[&[u8]]) -> Option<Row> {
+        Some(self.rows[self.position(words)?])
+    }
+
+    #[inline]
+    fn position(&self, words: &[&[u8]]) -> Option<usize> {
         let joined = (words.len() > 1).then(|| words.join(&b'|'));
         let name = Keyword::new(joined.as_deref().unwrap_or(words[0]));
         let is_it = |&index: &u64| bytes::equal(self.rows[index as usize].spec.name.as_bytes(), name.lower());
-        let row = self.rows[*self.by_name.find(self.hasher.hash(name.lower()), is_it)? as usize];
-        (usize::from(row.spec.words) == words.len()).then_some(row)
+        let index = *self.by_name.find(self.hasher.hash(name.lower()), is_it)? as usize;
+        (usize::from(self.rows[index].spec.words) == words.len()).then_some(index)
     }
 
     /// The rows under `parent`, each with its own name.
@@ -70,6 +78,22 @@ impl CommandTable {
         })
     }
 
+    /// The patterns' commands bound their own work.
+    fn mark_quick(&mut self) {
+        for row in &mut self.rows {
+            if patterns::GROUPS.iter().any(|&(group, _)| group == row.group) {
+                row.timed_from = u8::MAX;
+            }
+        }
+        for &(timed_from, names) in admin::QUICK {
+            for name in names.as_bytes().split(|&byte| byte == b' ') {
+                if let Some(index) = self.position(&[name]) {
+                    self.rows[index].timed_from = timed_from;
+                }
+            }
+        }
+    }
+
     fn add(&mut self, group: &'static str, spec: &'static Spec, run: Run) {
         debug_assert!(
             self.rows.iter().all(|row| row.spec.name != spec.name),
@@ -77,7 +101,7 @@ impl CommandTable {
             spec.name
         );
         let index = self.rows.len() as u64;
-        self.rows.push(Row { group, spec, run });
+        self.rows.push(Row { group, spec, run, timed_from: 0 });
         let hash_of = |&index: &u64| self.hasher.hash(self.rows[index as usize].spec.name.as_bytes());
         self.by_name.insert(hash_of(&index), index, &hash_of);
     }

@@ -17,6 +17,12 @@ use crate::patterns::limiter::{Algorithm, Limit, Rule, Verdict};
 use crate::patterns::session;
 use crate::protocol::Reply;
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    fn stopwatch() -> f64;
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Options {
@@ -91,6 +97,7 @@ impl Core {
     /// Must come before the first command.
     pub fn seed(&mut self, a: u64, b: u64, c: u64) {
         self.engine.reseed([a, b, c]);
+        self.engine.set_stopwatch(stopwatch);
     }
 
     pub fn mailbox(&self) -> usize {

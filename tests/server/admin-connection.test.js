@@ -27,9 +27,9 @@ async function transcript({ host, port }, script) {
 test("connection commands answer as Redis does", async (t) => {
   const { server } = await served(t);
   const script = `ping, ping a, ping a b, echo hi, select x, select 16, select -1, select 99999999999, select 3,
-    set k v, select 0, get k, hello 4, hello x, hello 2 foo, hello 2 auth a, hello 2 auth a b, hello 2 setname a_b,
+    set k v, select 0, get k, hello 4, hello x, hello 2 foo, hello 2 auth a, hello 2 auth a b, hello 2 setname a^b,
     hello, hello 3 setname me, get none, client getname, hello, reset, get none, client getname, auth x,
-    auth default x, auth a b, auth a b c, client setname a_b, client setinfo foo x, client setinfo lib-name a_b,
+    auth default x, auth a b, auth a b c, client setname a^b, client setinfo foo x, client setinfo lib-name a^b,
     client setinfo LIB-VER 1, client list type foo, client list type master, client list id x, client list id 0,
     client list foo, client kill 192.0.2.1:5, client kill id x, client kill id 0, client kill type foo,
     client kill user foo, client kill maxage x, client kill maxage 0, client kill maxage 999, client kill skipme x,
@@ -91,7 +91,8 @@ test("INFO and TIME report the store's state", async (t) => {
   assert.equal(db.info("KEYSPACE"), "# Keyspace\r\ndb2:keys=2,expires=1,avg_ttl=0\r\n");
   const lines = db.info().split("\r\n");
   const wanted = ["redis_version:7.2.0", "loading:0", "maxmemory_human:1.50M", "maxmemory_policy:noeviction"];
-  for (const line of [...wanted, `used_memory:${db.stats().usedBytes}`]) assert.ok(lines.includes(line), line);
+  for (const line of [...wanted, `used_memory:${db.stats().usedBytes}`])
+    assert.ok(lines.includes(line), line);
   assert.deepEqual(db.time(), ["1700000000", "250000"]);
 });
 

@@ -1,11 +1,11 @@
 // A Brink server and a real one, for tests that ask both the same.
 import assert from "node:assert/strict";
-import { open } from "../../js/entries/node.ts";
-import { serve } from "../../js/server/serve.ts";
+import { open } from "brinkdb";
+import { serve } from "brinkdb/node";
 import { connectResp } from "../support/resp.js";
 
-/** A command from a line. `_` stands for a space within a word. */
-export const words = (line) => line.split(" ").map((word) => word.replaceAll("_", " "));
+/** A command from a line. `^` stands for a space within a word. */
+export const words = (line) => line.split(" ").map((word) => word.replaceAll("^", " "));
 
 /** A client whose `ask` sends one line and gives its reply. */
 export async function clientOf(t, server) {

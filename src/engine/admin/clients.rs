@@ -79,13 +79,14 @@ impl Engine {
             let client = &self.clients[id.0];
             let (profile, remote) = (&client.profile, client.remote.as_ref());
             let states = [
+                self.observer.monitors.contains(id),
                 client.is_subscribed(),
                 client.transaction.is_some(),
                 client.blocked.is_some(),
                 profile.no_evict,
                 profile.no_touch,
             ];
-            let flags: Vec<u8> = (0..states.len()).filter(|&at| states[at]).map(|at| b"PxbeT"[at]).collect();
+            let flags: Vec<u8> = (0..states.len()).filter(|&at| states[at]).map(|at| b"OPxbeT"[at]).collect();
             let ([age, idle], [address, local]) = (self.age_and_idle(client), client.addresses());
             fill(
                 &mut text,

@@ -1,6 +1,6 @@
 //! What a client does to its own connection.
 
-use super::{OK, REDIS_VERSION, choice, naming};
+use super::{OK, ONLY_RESP, REDIS_VERSION, choice, naming};
 use crate::base::limits::{DATABASES, MAX_CLIENT_NAME};
 use crate::base::{Error, Result, check};
 use crate::engine::Engine;
@@ -105,8 +105,6 @@ pub struct Profile {
     pub no_evict: bool,
     pub no_touch: bool,
 }
-
-const ONLY_RESP: &str = "ERR this is only for a connection that speaks RESP";
 
 fn ping(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
     let message = args.optional();

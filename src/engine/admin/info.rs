@@ -43,8 +43,9 @@ fn write_section(engine: &Engine, section: &str, text: &mut Vec<u8>) {
     match section {
         "Server" => fill(
             text,
-            "redis_version:$\nbrink_version:$\nredis_mode:standalone\narch_bits:%\nserver_time_usec:%\n",
-            &[usize::BITS.into(), space.now() * 1000],
+            "redis_version:$\nbrink_version:$\nredis_mode:standalone\narch_bits:%\nserver_time_usec:%\n\
+             uptime_in_seconds:%\n",
+            &[usize::BITS.into(), space.now() * 1000, engine.observer.uptime_ms() as i64 / 1000],
             &[REDIS_VERSION.as_bytes(), env!("CARGO_PKG_VERSION").as_bytes()],
         ),
         "Clients" => {
