@@ -112,6 +112,11 @@ export class Reader {
 /** Calls of a fixed width are several times faster than `TextDecoder` or `apply` on a few bytes. */
 // biome-ignore format: a row of eight reads better than a column
 function ascii(b: Uint8Array, at: number, length: number): string {
+  // Counts, scores and short names are common, and cutting a string makes a second one.
+  if (length === 1) return chars(b[at]);
+  if (length === 2) return chars(b[at], b[at + 1]);
+  if (length === 3) return chars(b[at], b[at + 1], b[at + 2]);
+  if (length === 4) return chars(b[at], b[at + 1], b[at + 2], b[at + 3]);
   if (length <= 8) {
     return chars(b[at], b[at + 1], b[at + 2], b[at + 3], b[at + 4], b[at + 5], b[at + 6], b[at + 7]).slice(0, length);
   }
