@@ -1,6 +1,6 @@
 // What every entry exports beside its own `open`.
 export type { BigKey, BigKeysOptions } from "./client/big-keys.ts";
-export type { Db, Eviction, OpenOptions, Stats } from "./client/db.ts";
+export type { Db, Eviction, OpenOptions } from "./client/db.ts";
 export type { Pipeline, Settled } from "./client/pipeline.ts";
 export type { KeyScanOptions, ScanOptions } from "./client/scan.ts";
 export type { Store } from "./client/store.ts";
@@ -21,3 +21,6 @@ export {
 } from "./patterns/sessions.ts";
 export { BrinkError } from "./runtime/error.ts";
 export type { Duration, Size } from "./runtime/options.ts";
+export type { Stats } from "./runtime/stats.ts";
+export type { SnapshotSource } from "./runtime/transfer.ts";
+export type { AsyncDb } from "./stores/async-db.ts";

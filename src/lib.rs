@@ -10,7 +10,11 @@ pub mod value;
 
 pub mod protocol;
 
+pub mod record;
+
 pub mod keyspace;
+
+pub mod persist;
 
 pub mod commands;
 

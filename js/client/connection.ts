@@ -9,6 +9,14 @@ import type { Channel } from "./store.ts";
 
 export type Queued = readonly [method: Method, args: unknown[]];
 
+/** The reply to `commands[at]`. A transaction's last holds those of all the others but MULTI. */
+export function readReply(reader: Reader, commands: readonly Queued[], at: number, atomic: boolean): unknown {
+  const isBinary = (index: number): boolean => commands[index]?.[0].binary === true;
+  return atomic && at === commands.length - 1
+    ? reader.mixed((index) => isBinary(index + 1))
+    : reader.value(isBinary(at));
+}
+
 export class Connection implements Channel {
   readonly instance: Instance;
   readonly #client: number;
@@ -61,16 +69,10 @@ export class Connection implements Channel {
       return start;
     });
     const replies: unknown[] = [];
-    const isBinary = (at: number): boolean => commands[at]?.[0].binary === true;
-    const execAt = atomic ? commands.length - 1 : -1;
     for (let from = 0, to = commands.length > 0 ? writer.end() : 0; from < to; ) {
       from = instance.execute(this.#client, from, to);
       while ((starts[replies.length] ?? to) < from) {
-        const { reader } = instance;
-        const at = replies.length;
-        replies.push(
-          at === execAt ? reader.mixed((index) => isBinary(index + 1)) : reader.value(isBinary(at)),
-        );
+        replies.push(readReply(instance.reader, commands, replies.length, atomic));
       }
     }
     return replies;

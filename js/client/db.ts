@@ -4,12 +4,13 @@ import type { Commands } from "../generated/methods.ts";
 import { Instance } from "../runtime/instance.ts";
 import { callback, known, type Size, size, text } from "../runtime/options.ts";
 import type { Platform } from "../runtime/platform.ts";
-import { type BigKey, type BigKeysOptions, bigKeys } from "./big-keys.ts";
+import type { Stats } from "../runtime/stats.ts";
+import { chunksOf, type SnapshotSource } from "../runtime/transfer.ts";
+import { type Common, CommonMethods, type RestoreSnapshot } from "./common.ts";
 import { Connection } from "./connection.ts";
 import { defineMethods, mayWait, withFields } from "./methods.ts";
 import { Batch, type Pipeline } from "./pipeline.ts";
-import { inPairs, type KeyScanOptions, type ScanOptions, scanArguments, scanItems } from "./scan.ts";
-import { CHANNEL, type Store } from "./store.ts";
+import { CHANNEL } from "./store.ts";
 import { type Subscribe, type SubscribeArguments, subscribe, type Unsubscribe } from "./subscription.ts";
 import type { Argument, BytesReply, Reply } from "./types.ts";
 
@@ -25,26 +26,8 @@ export interface OpenOptions {
   clock?: () => number;
 }
 
-export interface Stats {
-  keys: number;
-  /** Keys with a time to live. */
-  expiring: number;
-  /** What keys and values take. This is what `maxMemory` bounds. */
-  usedBytes: number;
-  /** What deleted values take while they are being freed. */
-  freeingBytes: number;
-  /** The size of the wasm memory, which never shrinks. */
-  wasmBytes: number;
-  maxMemory: number;
-  commands: number;
-  hits: number;
-  misses: number;
-  expired: number;
-  evicted: number;
-}
-
 /** A store in this isolate's memory. Its commands are synchronous. */
-export interface Db extends Commands<"sync">, Store, Disposable {
+export interface Db extends Commands<"sync">, Common, Disposable {
   /** Runs any command. Strings come back as text. */
   call(name: string, ...args: (Argument | readonly Argument[])[]): Reply;
   /** Runs any command. Strings come back as bytes. */
@@ -53,28 +36,19 @@ export interface Db extends Commands<"sync">, Store, Disposable {
   pipeline(): Pipeline;
   /** Collects commands, to run them as a transaction. `exec` gives null if a watched key has changed. */
   multi(): Pipeline<[], null>;
-  /** Yields every key that exists from start to end, once, without holding up the event loop. */
-  scanIterator(options?: KeyScanOptions): AsyncGenerator<string, void>;
-  /** As `scanIterator`, for the fields of a hash. */
-  hscanIterator(key: Argument, options?: ScanOptions): AsyncGenerator<[field: string, value: string], void>;
-  /** As `scanIterator`, for the members of a set. */
-  sscanIterator(key: Argument, options?: ScanOptions): AsyncGenerator<string, void>;
-  /** As `scanIterator`, for the members of a sorted set. */
-  zscanIterator(key: Argument, options?: ScanOptions): AsyncGenerator<[member: string, score: string], void>;
   /** Calls the listener with each message on the channels, until the result is called. */
   subscribe: Subscribe;
   /** As `subscribe`, for all channels that match glob patterns. */
   psubscribe: Subscribe;
   /** As `subscribe`, for shard channels. */
   ssubscribe: Subscribe;
-  /** The keys that take the most memory, largest first, found without holding up the event loop. */
-  bigKeys(options?: BigKeysOptions): Promise<BigKey[]>;
+  restore: RestoreSnapshot & Commands<"sync">["restore"];
   stats(): Stats;
   /** Drops the data and frees its memory. Later calls fail with `CLOSED`. */
   close(): void;
 }
 
-class MemoryDb {
+class MemoryDb extends CommonMethods {
   /** Patterns have a client of their own, so a user's open transaction never takes in their commands. */
   readonly [CHANNEL]: Connection;
   readonly #instance: Instance;
@@ -101,6 +75,7 @@ class MemoryDb {
   }
 
   constructor(instance: Instance) {
+    super();
     this.#instance = instance;
     this.#connection = new Connection(instance);
     this[CHANNEL] = new Connection(instance);
@@ -122,22 +97,6 @@ class MemoryDb {
     return new Batch(this.#connection, true);
   }
 
-  scanIterator(options: KeyScanOptions = {}): AsyncGenerator<string, void> {
-    return this.#scan(["SCAN"], scanArguments("scanIterator", options, true));
-  }
-
-  hscanIterator(key: Argument, options: ScanOptions = {}): AsyncGenerator<[string, string], void> {
-    return inPairs(this.#scan(["HSCAN", key], scanArguments("hscanIterator", options, false)));
-  }
-
-  sscanIterator(key: Argument, options: ScanOptions = {}): AsyncGenerator<string, void> {
-    return this.#scan(["SSCAN", key], scanArguments("sscanIterator", options, false));
-  }
-
-  zscanIterator(key: Argument, options: ScanOptions = {}): AsyncGenerator<[string, string], void> {
-    return inPairs(this.#scan(["ZSCAN", key], scanArguments("zscanIterator", options, false)));
-  }
-
   subscribe(...args: SubscribeArguments): Unsubscribe {
     return subscribe(this.#instance, SUBSCRIBE, ...args);
   }
@@ -150,14 +109,23 @@ class MemoryDb {
     return subscribe(this.#instance, SSUBSCRIBE, ...args);
   }
 
-  bigKeys(options: BigKeysOptions = {}): Promise<BigKey[]> {
-    return bigKeys((...words) => this.call(...words), options);
+  stats(): Stats {
+    return this.#instance.stats();
   }
 
-  stats(): Stats {
-    // Where no timer runs, this is what reclaims due keys before they are counted.
-    this.#instance.tick();
-    return this.#instance.call((core, memory) => ({ ...core.stats(), wasmBytes: memory.buffer.byteLength }));
+  snapshot(): ReadableStream<Uint8Array> {
+    return this.#instance.transfer.stream();
+  }
+
+  async restoreSnapshot(source: SnapshotSource): Promise<void> {
+    const load = this.#instance.transfer.load(false);
+    try {
+      await load.feed(chunksOf(source));
+      load.endSnapshot();
+      load.finish();
+    } finally {
+      load[Symbol.dispose]();
+    }
   }
 
   close(): void {
@@ -167,19 +135,21 @@ class MemoryDb {
   [Symbol.dispose](): void {
     this.close();
   }
-
-  #scan(command: Argument[], options: Argument[]): AsyncGenerator<string, void> {
-    return scanItems((cursor) => this.call(command, cursor, options) as [string, string[]]);
-  }
 }
 
 /** @internal */
-export function openOn(platform: Platform, options: OpenOptions = {}): Db {
-  const { maxMemory, eviction, clock } = known("open", options, ["maxMemory", "eviction", "clock"]);
-  const instance = new Instance(platform, {
+export const OPEN_OPTIONS = ["maxMemory", "eviction", "clock"] as const;
+
+/** @internal An engine with the options of `open`, which every store that runs one takes. */
+export function startEngine(platform: Platform, { maxMemory, eviction, clock }: OpenOptions): Instance {
+  return new Instance(platform, {
     maxMemory: size("maxMemory", maxMemory ?? platform.maxMemory),
     eviction: text("eviction", eviction ?? "noeviction"),
     clock: clock === undefined ? undefined : callback("clock", clock),
   });
-  return new MemoryDb(instance) as unknown as Db;
+}
+
+/** @internal */
+export function openOn(platform: Platform, options: OpenOptions = {}): Db {
+  return new MemoryDb(startEngine(platform, known("open", options, OPEN_OPTIONS))) as unknown as Db;
 }

@@ -55,10 +55,10 @@ function toObject(reply: unknown): unknown {
   return object;
 }
 
-/** Gives `prototype` the function that `implement` makes for each command. */
+/** Gives `prototype` the function that `implement` makes for each command that it has no method for. */
 export function defineMethods(prototype: object, implement: (method: Method) => unknown): void {
   for (const [number, name] of METHOD_NAMES.split(",").entries()) {
-    if (name === "") continue;
+    if (name === "" || name in prototype) continue;
     const takesFields = [HSET, HMSET, MSET, MSETNX].includes(number);
     const value = implement({
       name,

@@ -1,24 +1,34 @@
 import { EXEC, MULTI } from "../generated/commands.ts";
 import type { Commands } from "../generated/methods.ts";
 import { BrinkError } from "../runtime/error.ts";
-import type { Connection, Queued } from "./connection.ts";
+import type { Queued } from "./connection.ts";
 import { CALL, defineMethods, type Method, withFields } from "./methods.ts";
-import type { Argument, Reply } from "./types.ts";
+import type { Argument, Reply, Timed } from "./types.ts";
 
 /** As in ioredis: an error, or null and the result. */
 export type Settled<T> = [error: null, result: T] | [error: BrinkError, result?: undefined];
 
 /** Commands that are sent together. `Aborted` is what `exec` gives when a watched key has changed. */
-export interface Pipeline<Results extends unknown[] = [], Aborted = never>
-  extends Commands<{ results: Results; aborted: Aborted }> {
+export interface Pipeline<Results extends unknown[] = [], Aborted = never, Timing = "sync">
+  extends Commands<{ results: Results; aborted: Aborted; timing: Timing }> {
   /** The number of commands so far. */
   readonly length: number;
   /** Adds any command. */
-  call(name: string, ...args: (Argument | readonly Argument[])[]): Pipeline<[...Results, Reply], Aborted>;
+  call(
+    name: string,
+    ...args: (Argument | readonly Argument[])[]
+  ): Pipeline<[...Results, Reply], Aborted, Timing>;
   /** Runs the commands, and leaves the pipeline empty. */
-  exec():
-    | (Results extends [] ? Settled<unknown>[] : { [At in keyof Results]: Settled<Results[At]> })
-    | Aborted;
+  exec(): Timed<
+    (Results extends [] ? Settled<unknown>[] : { [At in keyof Results]: Settled<Results[At]> }) | Aborted,
+    Timing
+  >;
+}
+
+/** @internal */
+export interface Runner {
+  /** An error stands in the place of its reply. */
+  runAll(commands: readonly Queued[], atomic: boolean): unknown[] | Promise<unknown[]>;
 }
 
 function bare(number: number): Queued {
@@ -27,7 +37,7 @@ function bare(number: number): Queued {
 
 /** @internal */
 export class Batch {
-  readonly #connection: Connection;
+  readonly #runner: Runner;
   readonly #atomic: boolean;
   #queued: Queued[] = [];
 
@@ -41,8 +51,8 @@ export class Batch {
     );
   }
 
-  constructor(connection: Connection, atomic: boolean) {
-    this.#connection = connection;
+  constructor(runner: Runner, atomic: boolean) {
+    this.#runner = runner;
     this.#atomic = atomic;
   }
 
@@ -54,29 +64,29 @@ export class Batch {
     return this.#add(CALL, args);
   }
 
-  exec(): Settled<unknown>[] | null {
-    const queued = this.#queued;
+  exec(): unknown {
+    const [queued, atomic] = [this.#queued, this.#atomic];
     this.#queued = [];
-    const replies = this.#atomic ? this.#transact(queued) : this.#connection.runAll(queued);
-    return (
-      replies?.map((reply, at): Settled<unknown> => {
+    const settle = (replies: unknown[]): Settled<unknown>[] | null =>
+      (atomic ? outcomeOf(replies) : replies)?.map((reply, at): Settled<unknown> => {
         if (reply instanceof BrinkError) return [reply];
         const convert = queued[at]?.[0].convert;
         return [null, convert ? convert(reply) : reply];
-      }) ?? null
-    );
+      }) ?? null;
+    const replies = this.#runner.runAll(atomic ? [bare(MULTI), ...queued, bare(EXEC)] : queued, atomic);
+    return replies instanceof Promise ? replies.then(settle) : settle(replies);
   }
 
   #add(method: Method, args: unknown[]): Batch {
     this.#queued.push([method, args]);
     return this;
   }
+}
 
-  #transact(queued: Queued[]): unknown[] | null {
-    const replies = this.#connection.runAll([bare(MULTI), ...queued, bare(EXEC)], true);
-    const outcome = replies.pop();
-    if (!(outcome instanceof BrinkError)) return outcome as unknown[] | null;
-    const cause = replies.find((reply) => reply instanceof BrinkError);
-    throw cause ? new BrinkError(outcome.code, outcome.message, { cause }) : outcome;
-  }
+/** The replies inside EXEC's. A transaction that was refused is thrown, with the reason as its cause. */
+function outcomeOf(replies: unknown[]): unknown[] | null {
+  const outcome = replies.pop();
+  if (!(outcome instanceof BrinkError)) return outcome as unknown[] | null;
+  const cause = replies.find((reply) => reply instanceof BrinkError);
+  throw cause ? new BrinkError(outcome.code, outcome.message, { cause }) : outcome;
 }

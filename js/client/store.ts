@@ -11,6 +11,8 @@ export interface Channel {
   send<R, C = undefined>(read: (reader: Reader, context: C) => R, context?: C): R | Promise<R>;
   /** The store's clock. */
   now(): number;
+  /** Throws if the store cannot hold this pattern. */
+  admit?(pattern: string): void;
   /** The engine, if it is in this isolate and has no log to keep. Hot paths may then call it directly. */
   readonly instance?: Instance;
 }
@@ -26,6 +28,7 @@ export interface Store {
 export function channelOf(owner: string, store: Store): Channel {
   const channel = store?.[CHANNEL];
   if (!channel) throw invalid(`${owner} takes a store first, such as open(), not ${kindOf(store)}`);
+  (channel as Channel).admit?.(owner);
   return channel as Channel;
 }
 

@@ -1,39 +1,77 @@
 // A subscription, on a client of its own.
-import { BrinkError, invalid } from "../runtime/error.ts";
+import { type BrinkError, invalid } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
-import { Listener } from "../runtime/listener.ts";
+import { dropped, Listener } from "../runtime/listener.ts";
 import { callback, known } from "../runtime/options.ts";
 import type { Reader } from "../runtime/reader.ts";
 
 /** Ends a subscription. */
 export type Unsubscribe = (() => void) & Disposable;
 
-export interface Subscribe {
+export interface Subscribe<Stop = Unsubscribe> {
   (
     topics: string | readonly string[],
     listener: (message: string, channel: string) => void,
     options?: { bytes?: false },
-  ): Unsubscribe;
+  ): Stop;
   (
     topics: string | readonly string[],
     listener: (message: Uint8Array, channel: string) => void,
     options: { bytes: true },
-  ): Unsubscribe;
+  ): Stop;
 }
 
 type Handler = (message: unknown, channel: string) => void;
 
 export type SubscribeArguments = [topics: unknown, handler: Handler, options?: { bytes?: boolean }];
 
-class Subscriber extends Listener {
+/** @internal Passes messages from the engine to a user's listener. */
+export class Messages {
   readonly #handler: Handler;
   readonly #binary: boolean;
   #stopped = false;
 
-  constructor(instance: Instance, handler: Handler, binary: boolean) {
+  constructor(handler: Handler, options: { bytes?: boolean } = {}) {
+    const { bytes = false } = known("subscribe", options, ["bytes"]);
+    if (typeof bytes !== "boolean") throw invalid("bytes must be true or false");
+    this.#handler = callback("listener", handler);
+    this.#binary = bytes;
+  }
+
+  read(reader: Reader, end: number): void {
+    while (reader.at < end) {
+      // The kind of message comes first, then the pattern if there is one.
+      for (let skip = reader.array() - 2; skip > 0; skip--) reader.value();
+      const [channel, message] = [reader.text(), reader.value(this.#binary)];
+      // Each in a task of its own, so that one that throws costs no other its message.
+      queueMicrotask(() => this.#stopped || this.#handler.call(undefined, message, channel));
+    }
+  }
+
+  /** The subscription has ended. Unless that is because the store was closed, it must not go unnoticed. */
+  lose(error: unknown): void {
+    if (this.#stopped || (error as BrinkError).code === "CLOSED") this.#stopped = true;
+    else
+      queueMicrotask(() => {
+        throw error;
+      });
+  }
+
+  stopper(disconnect: () => void): Unsubscribe {
+    const stop = (): void => {
+      this.#stopped = true;
+      disconnect();
+    };
+    return Object.assign(stop, { [Symbol.dispose]: stop });
+  }
+}
+
+class Subscriber extends Listener {
+  readonly #messages: Messages;
+
+  constructor(instance: Instance, messages: Messages) {
     super(instance, (core) => core.connectListener(0));
-    this.#handler = handler;
-    this.#binary = binary;
+    this.#messages = messages;
   }
 
   start(command: number, topics: unknown): void {
@@ -44,42 +82,30 @@ class Subscriber extends Listener {
   }
 
   hear(reader: Reader, end: number, closes: boolean): void {
-    while (reader.at < end) {
-      // The kind of message comes first, then the pattern if there is one.
-      for (let skip = reader.array() - 2; skip > 0; skip--) reader.value();
-      const [channel, message] = [reader.text(), reader.value(this.#binary)];
-      // Each in a task of its own, so that one that throws costs no other its message.
-      queueMicrotask(() => this.#stopped || this.#handler.call(undefined, message, channel));
-    }
-    if (!closes) return;
-    this.disconnect();
-    queueMicrotask(() => {
-      throw new BrinkError("CLOSED", "a subscription was closed: it was killed, or its messages did not fit");
-    });
+    this.#messages.read(reader, end);
+    if (closes) this.fail(dropped());
   }
 
-  fail(): void {
-    this.#stopped = true;
+  fail(error: BrinkError): void {
     this.disconnect();
+    this.#messages.lose(error);
   }
 }
 
+/** @internal */
 export function subscribe(
   instance: Instance,
   command: number,
-  topics: unknown,
-  handler: Handler,
-  options: { bytes?: boolean } = {},
+  ...[topics, handler, options]: SubscribeArguments
 ): Unsubscribe {
-  const { bytes = false } = known("subscribe", options, ["bytes"]);
-  if (typeof bytes !== "boolean") throw invalid("bytes must be true or false");
-  const subscriber = new Subscriber(instance, callback("listener", handler), bytes);
-  const stop = (): void => subscriber.fail();
+  const messages = new Messages(handler, options);
+  const subscriber = new Subscriber(instance, messages);
+  const stop = messages.stopper(() => subscriber.disconnect());
   try {
     subscriber.start(command, topics);
   } catch (error) {
     stop();
     throw error;
   }
-  return Object.assign(stop, { [Symbol.dispose]: stop });
+  return stop;
 }

@@ -13,9 +13,12 @@ export type BytesReply = Uint8Array | number | bigint | null | BytesReply[];
 export type Outcome<T, Mode> = Mode extends {
   results: infer Results extends unknown[];
   aborted: infer Aborted;
+  timing: infer Timing;
 }
-  ? Pipeline<[...Results, T], Aborted>
-  : T;
+  ? Pipeline<[...Results, T], Aborted, Timing>
+  : Timed<T, Mode>;
+
+export type Timed<T, Timing> = Timing extends "async" ? Promise<T> : T;
 
 /** The last argument of a blocking command, to cancel it. */
 export interface Cancel {

@@ -6,6 +6,8 @@ import type { Listener } from "./listener.ts";
 import * as box from "./mailbox.ts";
 import type { Platform } from "./platform.ts";
 import { Reader } from "./reader.ts";
+import type { Stats } from "./stats.ts";
+import { Transfer } from "./transfer.ts";
 import { type Backing, copyAscii, Writer } from "./writer.ts";
 
 /** An input buffer that grew past this is given back after use. */
@@ -38,6 +40,7 @@ interface Wasm {
 export class Instance implements Backing, Upkeep {
   readonly writer: Writer = new Writer(this);
   readonly reader: Reader = new Reader();
+  readonly transfer: Transfer = new Transfer(this);
   readonly listeners: Map<number, Listener> = new Map();
   /** Unset once the store is closed or has crashed, which lets its memory go. */
   #wasm: Wasm | undefined;
@@ -81,10 +84,20 @@ export class Instance implements Backing, Upkeep {
     throw invalid(`clock must return milliseconds, not ${kindOf(now)}`);
   }
 
+  get isOpen(): boolean {
+    return this.#wasm !== undefined;
+  }
+
+  /** Must come before anything that touches keys. */
+  ready(): this {
+    if (!this.#seeded || this.#wasm === undefined) this.#seed();
+    return this;
+  }
+
   /** Starts a request. No user code may run from here until its replies are read. */
   begin(): Writer {
     this.#now = this.now();
-    if (!this.#seeded || this.#wasm === undefined) this.#seed();
+    this.ready();
     if (this.#inputSize > KEPT_INPUT) this.resize(FIRST_INPUT);
     this.writer.at = 0;
     return this.writer;
@@ -104,6 +117,17 @@ export class Instance implements Backing, Upkeep {
     }
     this.reader.at = (this.#collect(this.#now)[box.REPLY_AT] as number) >>> 0;
     return next;
+  }
+
+  /** All replies of the last `execute`. */
+  copyReplies(): Uint8Array {
+    return this.reader.lend(this.#mailbox[box.REPLY_LENGTH] as number).slice();
+  }
+
+  stats(): Stats {
+    // Where no timer runs, this is what reclaims due keys before they are counted.
+    this.tick();
+    return this.call((core, memory) => ({ ...core.stats(), wasmBytes: memory.buffer.byteLength }));
   }
 
   /** Gives a remote client's bytes to the engine, and its replies to `sink`. Returns the engine's `Flow`. */

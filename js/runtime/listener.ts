@@ -1,9 +1,16 @@
 // A client of the engine that gets replies when no call of its own is waiting: messages, or the end of a wait.
 import type { Core } from "../generated/glue.js";
-import type { BrinkError } from "./error.ts";
+import { BrinkError } from "./error.ts";
 import type { Instance } from "./instance.ts";
 import type { Reader } from "./reader.ts";
 import { MAX_DELAY } from "./timers.ts";
+
+export function dropped(): BrinkError {
+  return new BrinkError(
+    "TOOLARGE",
+    "TOOLARGE a waiting client was dropped, because what was sent to it did not fit",
+  );
+}
 
 export abstract class Listener {
   protected readonly instance: Instance;

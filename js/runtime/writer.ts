@@ -1,5 +1,6 @@
 // Requests, in the frames that src/protocol/frame.rs reads.
 import { HANDLE_LENGTH } from "../generated/commands.ts";
+import { pack } from "./bytes.ts";
 import { BrinkError, invalid, kindOf } from "./error.ts";
 
 /** Up to here, copying char codes beats a call to `encodeInto`. */
@@ -163,13 +164,5 @@ export function utf8(text: string): Uint8Array {
 
 /** Encodes arguments that are the same in every call once, for {@link Writer.raw}. */
 export function prepare(...args: (string | number)[]): Uint8Array {
-  const parts = args.map((arg) => utf8(`${arg}`));
-  const bytes = new Uint8Array(parts.reduce((size, part) => size + 4 + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    new DataView(bytes.buffer).setUint32(at, part.length, true);
-    bytes.set(part, at + 4);
-    at += 4 + part.length;
-  }
-  return bytes;
+  return pack(args.map((arg) => utf8(`${arg}`)));
 }

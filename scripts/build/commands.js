@@ -92,6 +92,9 @@ ${[...numbers, ...Object.entries(constants)].map(([name, value]) => `export cons
 
 export const BLOCKING: readonly number[] = [${commands.flatMap(({ blocking }, number) => (blocking ? [number] : []))}];
 
+/** Every command's name, by number. */
+export const COMMAND_NAMES: string = "${commands.map(({ name }) => name).join()}";
+
 /** The names of the typed methods, by command number. Other commands leave a gap. */
 export const METHOD_NAMES: string = "${commands.map((command) => (isMethod(command) ? command.name : "")).join()}";
 `,

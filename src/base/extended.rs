@@ -25,7 +25,7 @@ impl Extended {
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (negative, body) = split_sign(text);
         if body.eq_ignore_ascii_case(b"inf") || body.eq_ignore_ascii_case(b"infinity") {
-            return Some(Self::INFINITY);
+            return Some(Self { negative, ..Self::INFINITY });
         }
         let (radix, marker, body) = match body {
             _ if text.len() > MAX_TEXT => return None,

@@ -134,3 +134,14 @@ pub const REPLY_BATCH: usize = 128 * KB;
 pub const MAX_WAITING_BYTES: u64 = 64 * MB as u64;
 /// The memory of all subscriptions: about 500,000 of them.
 pub const MAX_SUBSCRIBED_BYTES: u64 = 64 * MB as u64;
+
+/// With the one that no client can select, which keeps the replies of requests that may be retried.
+pub const ALL_DATABASES: usize = DATABASES + 1;
+
+/// The records of one commit. Only a transaction that rewrites the whole store several times over has more.
+pub fn max_commit(max_memory: usize) -> usize {
+    max_memory.clamp(16 * MB, 256 * MB) * 2
+}
+
+/// A durable store renews a session only when that gains this long, or a tenth of its idle time if that is less.
+pub const RENEWAL_STEP: Millis = 60_000;

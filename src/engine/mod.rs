@@ -4,8 +4,10 @@ mod admin;
 mod blocking;
 mod client;
 mod dispatch;
+mod durable;
 mod pubsub;
 mod remote;
+mod stateless;
 mod table;
 mod transaction;
 
@@ -23,6 +25,7 @@ pub use self::remote::Flow;
 pub use self::table::{CommandTable, Row};
 use crate::base::Millis;
 use crate::keyspace::{Config, Database, Keyspace};
+use crate::persist::{Loader, Log};
 
 pub struct Engine {
     keyspace: Keyspace,
@@ -32,6 +35,8 @@ pub struct Engine {
     current: ClientId,
     waiting: Waiting,
     topics: Topics,
+    log: Log,
+    loader: Option<Box<Loader>>,
     /// Clients with something in their outbox.
     events: VecDeque<ClientId>,
     /// The bytes in all outboxes, and in all remote clients' input.
@@ -70,6 +75,8 @@ impl Engine {
             current: ClientId(0),
             waiting: Waiting::default(),
             topics: Topics::default(),
+            log: Log::default(),
+            loader: None,
             events: VecDeque::new(),
             unsent_bytes: 0,
             unread_bytes: 0,

@@ -11,8 +11,11 @@ use crate::protocol::{Args, Keyword, Reply};
 pub type ClientHandler = fn(&mut Engine, Args, &mut Reply) -> Result;
 pub type ClientCommand = Definition<ClientHandler>;
 
-const GROUPS: &[(&str, &[ClientCommand])] =
-    &[("transactions", transaction::COMMANDS), ("pubsub", pubsub::COMMANDS)];
+const GROUPS: &[(&str, &[ClientCommand])] = &[
+    ("transactions", transaction::COMMANDS),
+    ("pubsub", pubsub::COMMANDS),
+    ("stores", super::stateless::COMMANDS),
+];
 
 #[derive(Clone, Copy)]
 pub enum Run {

@@ -70,8 +70,8 @@ impl Transaction {
             let args = unpacked(packed);
             let adds = estimate(&args);
             if let Some(forecast) = spec.forecast {
-                let key = args.get((spec.keys.last as usize).wrapping_sub(1)).copied();
-                if core::mem::replace(&mut last_key, key) != key {
+                let key = args.first().copied().filter(|_| spec.keys.last == 1 && spec.keys.counted == 0);
+                if core::mem::replace(&mut last_key, key) != key || key.is_none() {
                     counted = 0;
                 }
                 // A command that will fail adds nothing.
@@ -141,18 +141,7 @@ fn exec(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
 }
 
 fn watch(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
-    let client = &mut engine.clients[engine.current.0];
-    check(client.transaction.is_none(), "ERR WATCH inside MULTI is not allowed")?;
-    let bytes = client.watched_bytes + estimate(args.rest());
-    check(bytes <= MAX_WATCHED, "TOOLARGE too many keys are watched; end with EXEC, DISCARD or UNWATCH")?;
-    client.watched_bytes = bytes;
-    for &key in args.rest() {
-        client.watched.push(WatchedKey {
-            database: client.database,
-            key: key.into(),
-            changes: engine.keyspace.watch(key),
-        });
-    }
+    args.rest().iter().try_for_each(|key| engine.watch_key(key, false))?;
     out.ok();
     Ok(())
 }
@@ -164,6 +153,20 @@ fn unwatch(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
 }
 
 impl Engine {
+    /// `has_changed` dooms the next transaction from the start.
+    pub(super) fn watch_key(&mut self, key: &[u8], has_changed: bool) -> Result {
+        let client = &mut self.clients[self.current.0];
+        check(client.transaction.is_none(), "ERR WATCH inside MULTI is not allowed")?;
+        client.watched_bytes += estimate(&[key]);
+        check(
+            client.watched_bytes <= MAX_WATCHED,
+            "TOOLARGE too many keys are watched; end with EXEC, DISCARD or UNWATCH",
+        )?;
+        let changes = self.keyspace.watch(key).wrapping_sub(has_changed.into());
+        client.watched.push(WatchedKey { database: client.database, key: key.into(), changes });
+        Ok(())
+    }
+
     /// Stops a client watching. True if none of its keys had changed.
     pub(super) fn release_watches(&mut self, client: ClientId) -> bool {
         let client = &mut self.clients[client.0];

@@ -6,6 +6,7 @@
 //! A node may be due earlier than its entry, never later. Renewing a key therefore costs nothing: the node
 //! is moved when it comes up.
 
+use super::capture::Walk;
 use super::entry::{Entry, Link};
 use crate::base::limits::MAX_CLOCK;
 use crate::base::{Hasher, Millis, Rng};
@@ -18,6 +19,9 @@ pub struct Database {
     deadlines: DeadlineHeap<Link>,
     /// The keys of hashes whose fields have deadlines, while there are any. See `fields.rs`.
     timed_hashes: Option<Box<Deadlines>>,
+    /// See `capture.rs`.
+    pub(super) mark: bool,
+    pub(super) walk: Option<Box<Walk>>,
     bytes: usize,
     /// The part of `bytes` that belongs to keys with a deadline.
     volatile_bytes: usize,
@@ -168,6 +172,7 @@ impl Database {
     }
 
     fn admit(&mut self, entry: &Entry) {
+        entry.set_mark(self.mark);
         if let Some(deadline) = entry.deadline() {
             // SAFETY: the entry has a deadline, and `remove` and `replace` take its node out before it goes.
             self.deadlines.push(deadline, unsafe { entry.link() });

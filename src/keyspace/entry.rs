@@ -20,6 +20,8 @@ use crate::value::{Collection, Value};
 
 const TIMED: u32 = 1 << 31;
 const BOXED: u32 = 1 << 30;
+/// See `capture.rs`.
+const MARK: u32 = 1 << 29;
 pub const ACCESS_MASK: u32 = (1 << 29) - 1;
 
 const LENGTHS_AT: usize = 4;
@@ -39,7 +41,7 @@ pub enum Content<'a> {
 pub struct Entry(NonNull<u8>);
 
 impl Entry {
-    pub(super) fn new(key: &[u8], content: Content, deadline: Option<Millis>) -> Self {
+    pub fn new(key: &[u8], content: Content, deadline: Option<Millis>) -> Self {
         let content = match content {
             Content::Text(text) if !Self::is_inline(key.len(), text.len()) => {
                 Content::Boxed(Box::new(Value::Text(text.to_vec())))
@@ -153,6 +155,17 @@ impl Entry {
     pub(super) fn set_access(&self, access: u32) {
         // SAFETY: no reference ever covers the header.
         unsafe { self.0.cast().write_unaligned(self.word(0) & !ACCESS_MASK | access & ACCESS_MASK) }
+    }
+
+    #[inline]
+    pub(super) fn mark(&self) -> bool {
+        self.has(MARK)
+    }
+
+    #[inline]
+    pub(super) fn set_mark(&self, mark: bool) {
+        // SAFETY: no reference ever covers the header.
+        unsafe { self.0.cast().write_unaligned(self.word(0) & !MARK | if mark { MARK } else { 0 }) }
     }
 
     pub(super) fn value_mut(&mut self) -> Option<&mut Value> {

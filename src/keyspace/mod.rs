@@ -1,13 +1,16 @@
 //! Keys and their values. Reads go through [`Keyspace`]; every change goes through a [`Slot`], which keeps
-//! the memory ledger, the deadlines and WATCH right.
+//! the memory ledger, the deadlines, WATCH, notifications and the log right.
 
+mod capture;
 mod database;
 mod edit;
 mod entry;
 mod fields;
 mod garbage;
+mod journal;
 pub mod notices;
 mod policy;
+mod replay;
 mod room;
 mod slot;
 mod text;
@@ -23,11 +26,14 @@ pub use policy::{Order, Policy, Usage};
 pub use room::estimate;
 pub use slot::Slot;
 
+use self::capture::Capture;
 use self::garbage::Garbage;
+use self::journal::Journal;
 use self::notices::Notices;
 use self::watches::{ReadyKey, Watches};
-use crate::base::limits::MAX_CLOCK;
+use crate::base::limits::{DATABASES, MAX_CLOCK};
 use crate::base::{Hasher, Millis, Result, Rng};
+use crate::record::op;
 use crate::value::{Collection, Tuning};
 
 pub struct Config {
@@ -62,6 +68,8 @@ pub struct Keyspace {
     /// The notification for the values that the running command changes.
     pub event: &'static str,
     pub notices: Notices,
+    pub journal: Journal,
+    capture: Capture,
     pub usage: Usage,
     pub tuning: Tuning,
     pub rng: Rng,
@@ -81,6 +89,8 @@ impl Keyspace {
             max_memory: config.max_memory,
             event: "",
             notices: Notices::default(),
+            journal: Journal::default(),
+            capture: Capture::default(),
             overdraft: 0,
             usage: Usage::new(config.policy),
             tuning: Tuning::new(Hasher::new(config.seed[0], config.seed[1])),
@@ -136,8 +146,9 @@ impl Keyspace {
         &self.databases[self.selected]
     }
 
+    /// Those that clients can select.
     pub fn databases(&self) -> &[Database] {
-        &self.databases
+        &self.databases[..self.databases.len().min(DATABASES)]
     }
 
     /// Looks at a key without counting that as a use.
@@ -176,8 +187,11 @@ impl Keyspace {
         let entries = database.entries();
         self.watches
             .touch_where(self.selected, |key, hash| entries.find(hash, |entry| entry.has_key(key)).is_some());
-        self.garbage.discard_database(database);
-        self.schedule_garbage();
+        let number = self.selected as u64;
+        if let Some(records) = self.records().filter(|_| !entries.is_empty()) {
+            records.push(op::FLUSH, &[number], &[]);
+        }
+        self.retire(database);
         self.changed = true;
     }
 
@@ -190,6 +204,9 @@ impl Keyspace {
         self.select(first.max(second));
         self.selected = home;
         self.databases.swap(first, second);
+        if let Some(records) = self.records() {
+            records.push(op::SWAP, &[first as u64, second as u64], &[]);
+        }
         let both = [first, second];
         for index in both {
             self.watches.touch_where(index, |key, hash| {

@@ -92,6 +92,12 @@ impl Keyspace {
         }
         let Some((_, index, place)) = best else { return false };
         self.counters.evicted += 1;
+        if self.journal.enabled {
+            let key = self.databases[index].entries().at(place).key().to_vec();
+            if let Some(records) = self.records_for(index, &key) {
+                records.push(crate::record::op::REMOVE, &[], &[]);
+            }
+        }
         self.reclaim(index, place, "evicted");
         true
     }

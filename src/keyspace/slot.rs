@@ -5,6 +5,7 @@ use core::mem::ManuallyDrop;
 use super::{Content, Database, Entry, Keyspace};
 use crate::base::{Millis, Result};
 use crate::collections::Place;
+use crate::record::{self, Cursor, op};
 use crate::value::{Tuning, Value};
 
 pub struct Slot<'a> {
@@ -36,6 +37,9 @@ impl Keyspace {
     pub fn slot<'a>(&'a mut self, key: &'a [u8]) -> Slot<'a> {
         let hash = self.hash(key);
         let found = self.locate_live(key, hash).inspect(|found| self.stamp(&found.entry));
+        if let Some(found) = found.as_ref().filter(|found| found.entry.mark() != self.database().mark) {
+            self.capture_now(&found.entry);
+        }
         Slot { space: self, key, hash, found, is_new: false }
     }
 
@@ -126,6 +130,7 @@ impl Slot<'_> {
             // A renewal is the common case, and the deadline heap need not hear of it.
             (Some(old), Some(deadline)) if deadline > old => {
                 found.entry.move_deadline(deadline);
+                self.log_deadline();
                 self.touch("expire");
             }
             (old, new) if old == new => {}
@@ -135,7 +140,10 @@ impl Slot<'_> {
 
     /// True if the key existed.
     pub fn remove(&mut self) -> bool {
-        self.take("del").map(|entry| self.space.discard(entry)).is_some()
+        let Some(entry) = self.take("del") else { return false };
+        self.space.discard(entry);
+        self.log(|records| records.push(op::REMOVE, &[], &[]));
+        true
     }
 
     /// Moves the key's value and deadline to `to`, in the database with that number.
@@ -146,11 +154,12 @@ impl Slot<'_> {
             ["move_from", "move_to"]
         };
         let Some(mut entry) = self.take(leaves) else { return };
-        self.space.event = arrives;
+        self.log(|records| records.push(op::MOVE, &[database as u64], &[to]));
         let (deadline, access, home) = (entry.deadline(), entry.access(), self.space.selected);
         self.space.select(database);
         let mut target = self.space.slot(to);
-        target.install(Entry::new(to, entry.take_content(), deadline));
+        target.attach(Entry::new(to, entry.take_content(), deadline));
+        target.touch(arrives);
         target.entry().inspect(|moved| moved.set_access(access));
         self.space.select(home);
     }
@@ -167,6 +176,10 @@ impl Slot<'_> {
     /// Replaces whatever the key holds by an entry that was made for it. The caller has reserved the room.
     pub fn install(&mut self, entry: Entry) {
         debug_assert!(entry.key() == self.key);
+        let database = self.space.selected;
+        if let Some(records) = self.space.records() {
+            entry.image(database, Cursor::default(), records);
+        }
         self.attach(entry);
         self.touch(self.space.event);
     }
@@ -250,6 +263,12 @@ impl Slot<'_> {
         Some(result)
     }
 
+    #[inline]
+    fn log_deadline(&mut self) {
+        let deadline = self.deadline();
+        self.log(|records| records.push(op::DEADLINE, &[record::time(deadline)], &[]));
+    }
+
     fn take(&mut self, event: &'static str) -> Option<Entry> {
         self.detach().inspect(|_| self.touch(event))
     }
@@ -261,12 +280,14 @@ impl Slot<'_> {
             (Some(_), Some(deadline), place) => {
                 self.database().hasten(place, deadline);
                 self.space.schedule(deadline);
+                self.log_deadline();
                 self.touch("expire");
             }
             // An entry has room for a deadline only while it has one.
             _ => {
                 if let Some(entry) = self.resize_with(|old| Entry::new(key, old.take_content(), deadline)) {
                     self.attach(entry);
+                    self.log_deadline();
                     self.touch(if deadline.is_some() { "expire" } else { "persist" });
                 }
             }

@@ -3,6 +3,7 @@
 use super::{Content, Entry, Slot};
 use crate::base::limits::MAX_STRING;
 use crate::base::{Error, Millis, Result, bytes, grow_to, grown_capacity, open_gap};
+use crate::record::{self, op};
 use crate::value::Value;
 
 /// A string that grows past this moves to a buffer with room to spare, so that appending stays linear.
@@ -20,6 +21,8 @@ impl Slot<'_> {
             && let Some(inline) = self.parts().and_then(|(entry, _)| entry.resize_inline(text.len()))
         {
             bytes::copy(inline, text);
+            let kept = self.deadline();
+            self.log(|records| records.push(op::TEXT, &[record::time(kept)], &[text]));
             self.touch(self.space.event);
             self.set_deadline(deadline);
             return Ok(());
@@ -43,7 +46,7 @@ impl Slot<'_> {
             && let Some(inline) = self.parts().and_then(|(entry, _)| entry.resize_inline(len))
         {
             bytes::copy(&mut inline[at..at + inserted.len()], inserted);
-            self.touch(self.space.event);
+            self.spliced(at, old_len - tail as usize, inserted);
             return Ok(len);
         }
         match self.entry().and_then(Entry::value) {
@@ -56,7 +59,7 @@ impl Slot<'_> {
                         apply(text);
                     }
                 });
-                self.touch(self.space.event);
+                self.spliced(at, old_len - tail as usize, inserted);
             }
             _ => {
                 // Before the copy is made, because `at` alone can ask for half a gigabyte.
@@ -73,5 +76,13 @@ impl Slot<'_> {
             }
         }
         Ok(len)
+    }
+
+    #[inline]
+    fn spliced(&mut self, from: usize, to: usize, inserted: &[u8]) {
+        self.log(|records| {
+            records.push(op::SPLICE, &[from as u64, to.saturating_sub(from) as u64], &[inserted])
+        });
+        self.touch(self.space.event);
     }
 }

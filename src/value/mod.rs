@@ -55,6 +55,17 @@ impl Value {
         }
     }
 
+    /// See [`Collection::is_spent`].
+    pub fn is_spent(&self) -> bool {
+        match self {
+            Self::Hash(hash) => hash.is_spent(),
+            Self::Set(set) => set.is_spent(),
+            Self::List(list) => list.is_spent(),
+            Self::Zset(zset) => zset.is_spent(),
+            Self::Text(_) | Self::Stream(_) => false,
+        }
+    }
+
     /// The memory that the value holds, in constant time.
     pub fn bytes(&self) -> usize {
         allocated(size_of::<Self>())
@@ -125,6 +136,7 @@ pub struct PackedLimit {
 }
 
 /// What values need to pick and build their encodings.
+#[derive(Clone)]
 pub struct Tuning {
     pub hasher: Hasher,
     pub hash: PackedLimit,

@@ -5,6 +5,7 @@
 
 mod allocator;
 mod clients;
+mod storage;
 
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;

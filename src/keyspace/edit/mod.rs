@@ -14,7 +14,8 @@ use core::ops::Deref;
 
 use super::{Content, Entry, Keyspace, Slot};
 use crate::base::{Millis, Result};
-use crate::value::{Collection, Tuning};
+use crate::record::op;
+use crate::value::{Collection, Tuning, Value};
 
 pub struct Edit<'a, T: Collection> {
     slot: Slot<'a>,
@@ -36,7 +37,7 @@ impl Keyspace {
         let mut slot = self.slot(key);
         match slot.entry() {
             Some(entry) => _ = entry.get::<T>()?,
-            None => slot.attach(Entry::new(key, Content::Boxed(Box::new(T::default().into_value())), None)),
+            None => slot.create(T::default().into_value()),
         }
         Ok(Edit::new(slot))
     }
@@ -68,11 +69,21 @@ impl<'a, T: Collection> Edit<'a, T> {
         }
     }
 
-    /// The collection, for each type's methods. Each sets `changed` if it changes anything.
+    /// The collection, for each type's methods. Each calls `record` with what it did.
     #[inline]
     fn parts(&mut self) -> (&mut T, &Tuning) {
         let (entry, tuning) = self.slot.parts().expect("an open edit");
         (entry.value_mut().and_then(T::of_mut).expect("the type that was checked"), tuning)
+    }
+
+    /// Records a change, if it was one. Returns that.
+    #[inline]
+    fn record(&mut self, changed: bool, op: u8, numbers: &[u64], strings: &[&[u8]]) -> bool {
+        if changed {
+            self.changed = true;
+            self.slot.log(|records| records.push(op, numbers, strings));
+        }
+        changed
     }
 
     fn settle(&mut self) {
@@ -82,6 +93,11 @@ impl<'a, T: Collection> Edit<'a, T> {
 }
 
 impl Slot<'_> {
+    fn create(&mut self, empty: Value) {
+        self.log(|records| records.create(empty.type_name(), None));
+        self.attach(Entry::new(self.key, Content::Boxed(Box::new(empty)), None));
+    }
+
     /// The end of an edit, compiled once for all types. Returns the bytes that are now booked.
     fn settle(&mut self, booked: usize, changed: bool, spent: bool) -> usize {
         let Some(entry) = self.entry() else { return 0 };
@@ -94,6 +110,7 @@ impl Slot<'_> {
         if spent && let Some(entry) = self.detach() {
             // An empty hash may still hold any number of due fields.
             self.space.discard(entry);
+            self.log(|records| records.push(op::REMOVE, &[], &[]));
             if changed {
                 self.touch("del");
             }

@@ -5,6 +5,7 @@
 use super::Edit;
 use crate::base::Millis;
 use crate::keyspace::{Content, Entry};
+use crate::record::op;
 use crate::value::Collection;
 use crate::value::stream::{Delivery, Field, Group, History, Id, Position, Stream};
 
@@ -12,6 +13,7 @@ impl Edit<'_, Stream> {
     /// `id` is above the stream's last id.
     pub fn append(&mut self, id: Id, fields: &[Field]) {
         self.changed = true;
+        self.slot.log(|records| records.stream_append(id, fields));
         let (stream, tuning) = self.parts();
         stream.append(id, fields, tuning.stream);
     }
@@ -19,18 +21,18 @@ impl Edit<'_, Stream> {
     /// True if the entry was there.
     pub fn delete(&mut self, id: Id) -> bool {
         let removed = self.parts().0.delete(id);
-        self.changed |= removed;
-        removed
+        self.record(removed, op::STREAM_DELETE, &[id.ms, id.seq], &[])
     }
 
     /// Removes the `count` oldest entries.
     pub fn trim(&mut self, count: usize) {
-        self.changed |= count > 0;
+        self.record(count > 0, op::STREAM_TRIM, &[count as u64], &[]);
         self.parts().0.trim(count);
     }
 
     pub fn set_history(&mut self, history: History) {
         self.parts().0.history = history;
+        self.slot.log(|records| records.stream_history(history));
         self.note("xsetid");
     }
 
@@ -39,6 +41,7 @@ impl Edit<'_, Stream> {
         let is_new = self.parts().0.add_group(Group::new(name, position));
         if is_new {
             self.changed |= new_key;
+            self.slot.log(|records| records.group_put(name, position));
             self.note("xgroup-create");
         }
         is_new
@@ -53,6 +56,7 @@ impl Edit<'_, Stream> {
         space.discard(Entry::new(b"", Content::Boxed(Box::new(remains.into_value())), None));
         // Its blocked consumers must wake to get their error.
         self.changed |= space.waiter(space.selected, self.slot.key, 0).is_some();
+        self.slot.log(|records| records.push(op::GROUP_REMOVE, &[], &[name]));
         self.note("xgroup-destroy");
         true
     }
@@ -60,6 +64,7 @@ impl Edit<'_, Stream> {
     /// `event` is empty for a move that is not announced.
     pub fn move_group(&mut self, group: &[u8], position: Position, event: &'static str) {
         self.parts().0.change_group(group, &mut |group| group.position = position);
+        self.slot.log(|records| records.group_put(group, position));
         self.note(event);
     }
 
@@ -69,6 +74,10 @@ impl Edit<'_, Stream> {
         self.parts()
             .0
             .change_group(group, &mut |group| is_new = group.see(name, time, active.then_some(time)));
+        // A poll that finds nothing is not worth a write to storage.
+        if is_new || active {
+            self.slot.log(|records| records.consumer_put(group, name, time, active.then_some(time)));
+        }
         self.note(if is_new { "xgroup-createconsumer" } else { "" });
     }
 
@@ -76,12 +85,16 @@ impl Edit<'_, Stream> {
     pub fn remove_consumer(&mut self, group: &[u8], name: &[u8]) -> usize {
         let mut pending = None;
         self.parts().0.change_group(group, &mut |group| pending = group.remove_consumer(name));
-        pending.inspect(|_| self.note("xgroup-delconsumer")).unwrap_or(0)
+        let Some(pending) = pending else { return 0 };
+        self.slot.log(|records| records.push(op::CONSUMER_REMOVE, &[], &[group, name]));
+        self.note("xgroup-delconsumer");
+        pending
     }
 
     /// Makes an entry pending for a consumer that exists.
     pub fn assign(&mut self, group: &[u8], id: Id, owner: &[u8], delivery: Delivery) {
         self.parts().0.change_group(group, &mut |group| _ = group.assign(id, owner, delivery));
+        self.slot.log(|records| records.pending_put(group, id, owner, delivery));
         self.note("");
     }
 
@@ -90,6 +103,7 @@ impl Edit<'_, Stream> {
         let mut was_pending = false;
         self.parts().0.change_group(group, &mut |group| was_pending = group.acknowledge(id));
         if was_pending {
+            self.slot.log(|records| records.push(op::PENDING_REMOVE, &[id.ms, id.seq], &[group]));
             self.note("");
         }
         was_pending

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::Edit;
+use crate::record::op;
 use crate::value::Zset;
 
 impl Edit<'_, Zset> {
@@ -10,19 +11,21 @@ impl Edit<'_, Zset> {
     pub fn insert(&mut self, name: &[u8], score: f64) -> Option<f64> {
         let (zset, tuning) = self.parts();
         let old = zset.insert(name, score, tuning);
-        self.changed |= old != Some(score);
+        if old != Some(score) {
+            self.changed = true;
+            self.slot.log(|records| records.zset_put(name, score));
+        }
         old
     }
 
     /// True if the member was there.
     pub fn remove(&mut self, name: &[u8]) -> bool {
         let removed = self.parts().0.remove(name);
-        self.changed |= removed;
-        removed
+        self.record(removed, op::ZSET_REMOVE, &[], &[name])
     }
 
     pub fn remove_ranks(&mut self, ranks: Range<usize>) {
-        self.changed |= !ranks.is_empty();
+        self.record(!ranks.is_empty(), op::ZSET_REMOVE_RANKS, &[ranks.start as u64, ranks.end as u64], &[]);
         self.parts().0.remove_ranks(ranks);
     }
 }

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use self::index::Index;
 use self::record::Record;
-use crate::base::limits::MAX_SPAN;
+use crate::base::limits::{MAX_SPAN, RENEWAL_STEP};
 use crate::base::{Millis, Result, check};
 use crate::commands::Command;
 use crate::keyspace::{Keyspace, Order, estimate};
@@ -148,6 +148,8 @@ fn get(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     if db.usage.policy.order != Order::Never && live(db, name, lifetime)?.is_none() {
         return gone(db, name, out);
     }
+    // Where each renewal would be a write to storage, most are left out.
+    let step = if db.journal.enabled { RENEWAL_STEP.min(lifetime.idle / 10) } else { 0 };
     let mut slot = db.slot(name.0);
     let now = slot.now();
     let record = slot.text()?.map(Record::decode).transpose()?;
@@ -155,6 +157,8 @@ fn get(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         return gone(db, name, out);
     };
     let expires = lifetime.expiry(&record, now);
+    let is_close = |old: &Millis| changes.is_empty() && (0..step).contains(&(expires - old));
+    let expires = slot.deadline().filter(is_close).unwrap_or(expires);
     let outlives_index = !record.user.is_empty() && expires > record.indexed_until;
     out.array(4);
     if changes.is_empty() && !outlives_index {

@@ -29,10 +29,6 @@ const blocking = (args) => ({
   before: () => [["multi"]],
   args,
   after: () => [["exec"]],
-  // Both sides refuse this timeout, in different words.
-  tame(words) {
-    if (words.includes("-inf")) words[words.indexOf("-inf")] = "-1";
-  },
 });
 
 export const commands = {

@@ -1,0 +1,251 @@
+// A durable engine in this isolate, behind the seam that other isolates can reach too.
+
+import { ONCE_GET, ONCE_SET } from "../generated/commands.ts";
+import { concat, pack, readerOf, unpack } from "../runtime/bytes.ts";
+import { BrinkError } from "../runtime/error.ts";
+import type { Instance } from "../runtime/instance.ts";
+import { dropped, Listener } from "../runtime/listener.ts";
+import type { Reader } from "../runtime/reader.ts";
+import type { Stats } from "../runtime/stats.ts";
+import { nextTurn } from "../runtime/timers.ts";
+import type { SnapshotSource } from "../runtime/transfer.ts";
+import type { Backend, Hearing } from "./backend.ts";
+import { Keeper } from "./keeper.ts";
+import type { Storage } from "./storage.ts";
+
+/** A pipeline lets the event loop turn after this much of its request. */
+const SLICE = 64 * 1024;
+
+/** A client of its own, for a blocking command or a subscription. */
+class Tap extends Listener {
+  readonly #hearing: Hearing;
+
+  constructor(instance: Instance, hearing: Hearing) {
+    super(instance, (core) => core.connectListener(0));
+    this.#hearing = hearing;
+  }
+
+  /** Gives the reply, or nothing if the command has blocked. */
+  start(request: Uint8Array): Uint8Array | undefined {
+    this.instance.begin().raw(request);
+    this.instance.execute(this.client, 0, request.length);
+    const reply = this.instance.copyReplies();
+    return this.awaitTimeout() ? undefined : reply;
+  }
+
+  hear(reader: Reader, end: number, closes: boolean): void {
+    if (end > reader.at) this.#hearing.hear(reader.lend(end - reader.at).slice());
+    if (closes) this.fail(dropped());
+  }
+
+  fail(error: unknown): void {
+    this.disconnect();
+    this.#hearing.fail(error);
+  }
+}
+
+export class Host implements Backend {
+  readonly instance: Instance;
+  readonly keeper: Keeper;
+  readonly #client: number;
+  /** The last request that had to wait for its turn. */
+  #line: Promise<unknown> | undefined;
+  #closed: Promise<void> | undefined;
+
+  /** The data is loaded by the first request, or by `open`. */
+  constructor(instance: Instance, storage: Storage, compactAfter = 1024 * 1024) {
+    this.instance = instance;
+    this.keeper = new Keeper(instance, storage, compactAfter);
+    this.#client = instance.call((core) => core.connect());
+  }
+
+  get maxRequest(): number {
+    return this.instance.maxRequest;
+  }
+
+  now(): number {
+    return this.instance.now();
+  }
+
+  digest(secret: Uint8Array): Uint8Array {
+    return this.instance.call((core) => core.handleOf(secret));
+  }
+
+  /** Loads the data now, and closes the store if that fails. */
+  async open(): Promise<this> {
+    try {
+      return await this.#inTurn(() => this);
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
+  }
+
+  send(request: Uint8Array): Promise<Uint8Array> {
+    if (request.length <= SLICE) return this.#inTurn(() => this.#run(request));
+    return this.#settle(this.#enqueue(() => this.#runInSlices(request)));
+  }
+
+  /**
+   * Runs requests that may be sent again because their replies were lost. If they change anything, the replies
+   * are kept under `id` for `keepMs`, in the same commit, and a repeat gets those.
+   */
+  sendOnce(id: string, requests: readonly Uint8Array[], keepMs: number): Promise<Uint8Array[]> {
+    return this.#inTurn(() => {
+      const { instance } = this;
+      const kept = this.#own(instance.begin().command(ONCE_GET).text(id).end()).value(true);
+      if (kept !== null) return unpack(kept as Uint8Array);
+      const before = instance.call((core) => core.loggedBytes());
+      const replies = requests.map((request) => this.#run(request));
+      if (instance.call((core) => core.loggedBytes()) !== before) {
+        const writer = instance.begin().command(ONCE_SET).text(id).number(keepMs);
+        writer.argument(pack(replies));
+        this.#own(writer.end());
+      }
+      return replies;
+    });
+  }
+
+  wait(request: Uint8Array, signal: AbortSignal | undefined): Promise<Uint8Array> {
+    return new Promise<Uint8Array>((resolve, reject) => {
+      let tap: Tap | undefined;
+      const abort = (): void => tap?.fail(signal?.reason);
+      const end = (): void => {
+        signal?.removeEventListener("abort", abort);
+        tap?.disconnect();
+      };
+      const hear = (reply: Uint8Array): void => {
+        end();
+        resolve(this.#afterStoring(reply));
+      };
+      const fail = (error: unknown): void => {
+        end();
+        reject(error);
+      };
+      this.#inTurn(() => {
+        signal?.throwIfAborted();
+        tap = new Tap(this.instance, { hear, fail });
+        const reply = tap.start(request);
+        if (reply) hear(reply);
+        else signal?.addEventListener("abort", abort);
+      }).catch(fail);
+    });
+  }
+
+  subscribe(request: Uint8Array, hearing: Hearing): Promise<() => void> {
+    let last: Promise<unknown> = Promise.resolve();
+    // A message about a write that was then lost is not passed on.
+    const hear = (replies: Uint8Array): void => {
+      const stored = this.#afterStoring(replies).catch(() => undefined);
+      last = last.then(() => stored).then((replies) => replies && hearing.hear(replies));
+    };
+    return this.#inTurn(() => {
+      const tap = new Tap(this.instance, { hear, fail: (error) => hearing.fail(error) });
+      try {
+        readerOf(tap.start(request) as Uint8Array).check();
+      } catch (error) {
+        tap.disconnect();
+        throw error;
+      }
+      return () => tap.disconnect();
+    });
+  }
+
+  stats(): Promise<Stats> {
+    return this.#inTurn(() => this.instance.stats());
+  }
+
+  snapshot(): ReadableStream<Uint8Array> {
+    const before = (): Promise<void> | undefined =>
+      (this.#line as Promise<void> | undefined) ?? this.keeper.ready();
+    return this.instance.transfer.stream(before, () => this.keeper.settled());
+  }
+
+  async restore(source: SnapshotSource): Promise<void> {
+    await this.#inTurn(() => {});
+    await this.keeper.restore(source);
+  }
+
+  /** Requests that were made before it still run. */
+  close(): Promise<void> {
+    this.#closed ??= (async () => {
+      await this.#line;
+      try {
+        await this.keeper.close();
+      } finally {
+        this.instance.close();
+      }
+    })();
+    return this.#closed;
+  }
+
+  /** Runs `action` after all earlier requests, and gives its result once that is safe to show. */
+  async #inTurn<T>(action: () => T): Promise<T> {
+    if (this.#closed) throw new BrinkError("CLOSED", "the store is closed");
+    if (this.#line !== undefined || this.keeper.isBusy) return this.#settle(this.#enqueue(action));
+    return this.#afterStoring(action());
+  }
+
+  /** Resolves to the result and the wait for storage, which is not part of the turn. */
+  #enqueue<T>(action: () => T | Promise<T>): Promise<[Promise<T>]> {
+    if (this.#closed) return Promise.reject(new BrinkError("CLOSED", "the store is closed"));
+    const earlier = this.#line;
+    const turn = (async (): Promise<[Promise<T>]> => {
+      await earlier;
+      for (let waiting = this.keeper.ready(); waiting; waiting = this.keeper.ready()) await waiting;
+      const result = action();
+      return [this.#afterStoring(result instanceof Promise ? await result : result)];
+    })();
+    const leave = (): void => {
+      if (this.#line === line) this.#line = undefined;
+    };
+    const line = turn.then(leave, leave);
+    this.#line = line;
+    return turn;
+  }
+
+  async #settle<T>(turn: Promise<[Promise<T>]>): Promise<T> {
+    return (await turn)[0];
+  }
+
+  async #afterStoring<T>(result: T): Promise<T> {
+    const stored = this.keeper.settled();
+    if (stored) await stored;
+    return result;
+  }
+
+  #run(request: Uint8Array, client = this.#client): Uint8Array {
+    const { instance } = this;
+    const replies: Uint8Array[] = [];
+    instance.begin().raw(request);
+    for (let from = 0; from < request.length; ) {
+      from = instance.execute(client, from, request.length);
+      replies.push(instance.copyReplies());
+    }
+    return concat(replies);
+  }
+
+  /** Each slice is stored before the next runs, so none runs on memory that has been loaded afresh. */
+  async #runInSlices(request: Uint8Array): Promise<Uint8Array> {
+    const view = new DataView(request.buffer, request.byteOffset, request.length);
+    const replies: Uint8Array[] = [];
+    // A client of its own, so that a failure cannot leave a transaction open.
+    const client = this.instance.call((core) => core.connect());
+    try {
+      for (let [from, to] = [0, 0]; from < request.length; from = to) {
+        while (to < request.length && to - from < SLICE) to += 8 + view.getUint32(to + 4, true);
+        for (let waiting = this.keeper.ready(); waiting; waiting = this.keeper.ready()) await waiting;
+        replies.push(this.#run(request.subarray(from, to), client));
+        await Promise.all([this.keeper.settled(), nextTurn()]);
+      }
+    } finally {
+      if (this.instance.isOpen) this.instance.call((core) => core.disconnect(client));
+    }
+    return concat(replies);
+  }
+
+  #own(size: number): Reader {
+    this.instance.execute(this.#client, 0, size);
+    return this.instance.reader.check();
+  }
+}

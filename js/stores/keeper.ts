@@ -1,0 +1,239 @@
+// Keeps an engine's data in storage: it loads it, appends its commits, and compacts them into snapshots.
+//
+// Commands run on memory first, so callers follow two rules. Before a command, wait until `ready` gives nothing.
+// Before showing its reply, wait for `settled`. If storage fails, all who wait get the error, and memory is
+// loaded afresh before the next command, so it never stays ahead of storage.
+import { BrinkError } from "../runtime/error.ts";
+import type { Instance } from "../runtime/instance.ts";
+import { chunksOf, type Snapshot, type SnapshotSource } from "../runtime/transfer.ts";
+import type { Draft, Storage } from "./storage.ts";
+
+/** A commit weighs at least this towards compaction, since each costs a row or a read whatever its size. */
+const COMMIT_WEIGHT = 256;
+
+interface Batch {
+  stored: Promise<void>;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+function newBatch(): Batch {
+  const batch = {} as Batch;
+  batch.stored = new Promise((resolve, reject) => Object.assign(batch, { resolve, reject }));
+  // Its writers may all have gone.
+  batch.stored.catch(() => {});
+  return batch;
+}
+
+function storageError(cause: unknown): BrinkError {
+  if (cause instanceof BrinkError) return cause;
+  return new BrinkError("STORAGE", `the store's storage failed: ${(cause as Error)?.message ?? cause}`, {
+    cause,
+  });
+}
+
+export class Keeper {
+  readonly #instance: Instance;
+  readonly #storage: Storage;
+  readonly #compactAfter: number;
+  /** Memory is not known to match storage. */
+  #stale = true;
+  /** A load or a restore, during which no command runs. */
+  #exclusive: Promise<void> | undefined;
+  /** The writes that are in no commit yet, and those being appended. */
+  #open: Batch | undefined;
+  #appending: Batch | undefined;
+  #flushing: Promise<void> | undefined;
+  #compacting: Promise<void> | undefined;
+  #closing = false;
+  #snapshotBytes = 0;
+  #logWeight = 0;
+
+  /** The log is compacted once it outweighs both the data and `compactAfter` bytes. */
+  constructor(instance: Instance, storage: Storage, compactAfter: number) {
+    this.#instance = instance;
+    this.#storage = storage;
+    this.#compactAfter = compactAfter;
+  }
+
+  get isBusy(): boolean {
+    return this.#closing || this.#stale || this.#exclusive !== undefined;
+  }
+
+  /** Nothing if commands may run. Otherwise wait for the result, and ask again. */
+  ready(): Promise<void> | undefined {
+    if (this.#closing) return Promise.reject(new BrinkError("CLOSED", "the store is closed"));
+    return this.#exclusive ?? (this.#stale ? this.#exclusively(() => this.#load()) : undefined);
+  }
+
+  /** Resolves when every write so far is stored. Nothing if they all are. */
+  settled(): Promise<void> | undefined {
+    if (this.#instance.call((core) => core.loggedBytes()) === 0)
+      return (this.#open ?? this.#appending)?.stored;
+    this.#open ??= newBatch();
+    const { stored } = this.#open;
+    this.#flush();
+    return stored;
+  }
+
+  async restore(source: SnapshotSource): Promise<void> {
+    for (let waiting = this.ready(); waiting; waiting = this.ready()) await waiting;
+    const { transfer } = this.#instance;
+    const load = transfer.load(false);
+    let snapshot: Snapshot | undefined;
+    try {
+      await load.feed(chunksOf(source));
+      load.endSnapshot();
+      snapshot = await transfer.snapshot();
+      for (let waiting = this.ready(); waiting; waiting = this.ready()) await waiting;
+      await this.#exclusively(async () => {
+        if (this.#stale) throw new BrinkError("STORAGE", "the store's storage failed during the restore");
+        load.finish();
+        // Until the snapshot is published, storage has the old data.
+        this.#stale = true;
+        const taken = snapshot as Snapshot;
+        taken.start();
+        await this.#publish(taken, await this.#storage.startSnapshot(this.#position()));
+        this.#logWeight = 0;
+        this.#stale = false;
+      });
+    } finally {
+      load[Symbol.dispose]();
+      await snapshot?.release();
+    }
+  }
+
+  /** Stores what has been written, then lets go of the storage. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    await this.#exclusive?.catch(() => {});
+    await this.#quiet();
+    await this.#storage.close?.();
+  }
+
+  #position(): number {
+    return this.#instance.call((core) => core.logPosition());
+  }
+
+  async #quiet(): Promise<void> {
+    while (this.#flushing ?? this.#compacting) await (this.#flushing ?? this.#compacting);
+  }
+
+  #exclusively(action: () => Promise<void>): Promise<void> {
+    const run = async (): Promise<void> => {
+      try {
+        await this.#quiet();
+        await action();
+      } catch (error) {
+        throw storageError(error);
+      } finally {
+        this.#exclusive = undefined;
+        // A blocked command may have been served from the new data.
+        this.#flush();
+      }
+    };
+    this.#exclusive = run();
+    return this.#exclusive;
+  }
+
+  async #load(): Promise<void> {
+    const storage = this.#storage;
+    const load = this.#instance.transfer.load(true);
+    try {
+      this.#snapshotBytes = await load.feed(storage.readSnapshot());
+      load.endSnapshot();
+      this.#logWeight = await load.feed(storage.readLog());
+      const torn = load.tornBytes();
+      if (torn > 0 && !storage.dropTail)
+        throw new BrinkError("CORRUPT", "CORRUPT the last commit of the log is damaged");
+      if (torn > 0) await storage.dropTail?.(torn);
+      this.#fail(new BrinkError("STORAGE", "the store's storage failed, and the write was lost"));
+      load.finish();
+      this.#stale = false;
+    } finally {
+      load[Symbol.dispose]();
+    }
+  }
+
+  #flush(): void {
+    if (this.#open === undefined || this.#flushing || this.#exclusive) return;
+    this.#flushing = this.#commit()
+      .catch((error) => this.#fail(storageError(error)))
+      .then(() => {
+        this.#flushing = undefined;
+        this.#flush();
+      });
+  }
+
+  #fail(error: BrinkError): void {
+    this.#stale = true;
+    for (const batch of [this.#appending, this.#open]) batch?.reject(error);
+    this.#appending = this.#open = undefined;
+  }
+
+  async #commit(): Promise<void> {
+    await this.#storage.gather?.();
+    if (this.#stale) throw new BrinkError("STORAGE", "the store's storage failed, and the write was lost");
+    const commit = this.#instance.call((core) => core.takeCommit());
+    if (commit === undefined)
+      throw new BrinkError(
+        "TOOLARGE",
+        "TOOLARGE the writes were too large to store at once, and were undone",
+      );
+    [this.#appending, this.#open] = [this.#open, undefined];
+    const position = this.#position();
+    this.#logWeight += Math.max(commit.length, COMMIT_WEIGHT);
+    // It must start here, with no write between the commit and it.
+    const snapshot = this.#isCompactionDue() ? this.#instance.transfer.trySnapshot() : undefined;
+    try {
+      snapshot?.start();
+      await this.#storage.append(position, commit);
+    } catch (error) {
+      void snapshot?.release();
+      throw error;
+    }
+    this.#appending?.resolve();
+    this.#appending = undefined;
+    if (snapshot) await this.#startCompaction(snapshot, position);
+  }
+
+  #isCompactionDue(): boolean {
+    if (this.#closing || this.#compacting || this.#logWeight < this.#compactAfter) return false;
+    return (
+      this.#logWeight >
+      Math.min(
+        this.#snapshotBytes,
+        this.#instance.call((core) => core.usedBytes()),
+      )
+    );
+  }
+
+  /** One that fails loses nothing, and is tried again when the log has grown as much again. */
+  async #startCompaction(snapshot: Snapshot, position: number): Promise<void> {
+    this.#logWeight = 0;
+    const draft = (async () => this.#storage.startSnapshot(position))();
+    this.#compacting = draft
+      .then((draft) => this.#publish(snapshot, draft))
+      .catch(() => {})
+      .then(async () => {
+        await snapshot.release();
+        this.#compacting = undefined;
+      });
+    await draft.catch(() => {});
+  }
+
+  async #publish(snapshot: Snapshot, draft: Draft): Promise<void> {
+    let bytes = 0;
+    try {
+      for (let chunk = await snapshot.next(); chunk; chunk = await snapshot.next()) {
+        await draft.write(chunk);
+        bytes += chunk.length;
+      }
+    } catch (error) {
+      await draft.discard();
+      throw error;
+    }
+    await draft.publish();
+    this.#snapshotBytes = bytes;
+  }
+}

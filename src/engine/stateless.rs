@@ -1,0 +1,79 @@
+//! Commands for callers that have no connection: any isolate may send their next request, or send it twice.
+
+use super::Engine;
+use super::table::ClientCommand as Command;
+use crate::base::limits::{DATABASES, MAX_SPAN};
+use crate::base::{Result, number};
+use crate::keyspace::{Content, Entry, Keyspace};
+use crate::persist::checksum;
+use crate::protocol::{Args, Reply};
+use crate::record::{Cursor, Records};
+
+pub const COMMANDS: &[Command] = &[
+    Command::read("watch.stamp", -2, stamp).keys(1, -1, 1).doc(
+        "key [key ...]",
+        "number[]",
+        "Returns a hash of each key's value and deadline, for WATCH.CHECK.",
+        "WATCH.STAMP stock",
+    ),
+    Command::read("watch.check", -3, check).keys(1, -1, 2).doc(
+        "key stamp [key stamp ...]",
+        "\"OK\"",
+        "Makes the next transaction run only if the keys have these stamps, and keep them until then.",
+        "WATCH.CHECK stock 0",
+    ),
+    Command::control("once.get", 2, recall).doc(
+        "id",
+        "string | null",
+        "Returns the replies that ONCE.SET kept for a request.",
+        "ONCE.GET 7f3a",
+    ),
+    Command::control("once.set", 4, remember).doc(
+        "id milliseconds replies",
+        "\"OK\"",
+        "Keeps a request's replies for a time, outside the numbered databases, so that a retry need not run it again.",
+        "ONCE.SET 7f3a 30000 replies",
+    ),
+];
+
+/// 52 bits, so that JavaScript has it as a number. A missing key's is zero.
+fn stamp_of(db: &Keyspace, key: &[u8]) -> i64 {
+    db.peek(key).map_or(0, |entry| {
+        let mut records = Records::default();
+        entry.image(0, Cursor::default(), &mut records);
+        (checksum(&records.bytes) >> 12 | 1) as i64
+    })
+}
+
+fn stamp(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    out.array(args.len());
+    args.rest().iter().for_each(|key| out.integer(stamp_of(&engine.keyspace, key)));
+    Ok(())
+}
+
+fn check(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    for [key, stamp] in args.pairs()? {
+        let has_changed = number::parse_i64(stamp) != Some(stamp_of(&engine.keyspace, key));
+        engine.watch_key(key, has_changed)?;
+    }
+    out.ok();
+    Ok(())
+}
+
+fn recall(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
+    engine.keyspace.select(DATABASES);
+    out.optional(engine.keyspace.peek(args.bytes()?).map(Entry::text).transpose()?);
+    Ok(())
+}
+
+/// It is never refused for lack of room, since the request has already run. What it keeps is small and brief.
+fn remember(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
+    crate::base::check(engine.client().remote.is_none(), "ERR this command is for the store's own use")?;
+    let (id, span) = (args.bytes()?, args.integer_in(1..=MAX_SPAN, "ERR the time must be positive")?);
+    let db = &mut engine.keyspace;
+    db.select(DATABASES);
+    let entry = Entry::new(id, Content::Text(args.bytes()?), Some(db.now() + span));
+    db.slot(id).install(entry);
+    out.ok();
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! The records of the changes that are not yet in a commit.
+//!
+//! Expiry leaves none, so a store that is only read never writes. That is safe because replay runs with the
+//! clock at zero, and a key that is made anew starts with a record that replaces whatever was there.
+
+use super::{Entry, Keyspace, Slot};
+use crate::base::limits;
+use crate::record::{self, Cursor, Records};
+
+#[derive(Default)]
+pub struct Journal {
+    pub records: Records,
+    /// Whether the store is durable.
+    pub enabled: bool,
+    /// Records were left out for lack of room, so memory must be loaded afresh.
+    pub overflowed: bool,
+}
+
+impl Entry {
+    /// Writes one step of the entry's image, behind its key. See [`record::image`].
+    pub(super) fn image_step(&self, database: usize, from: Cursor, out: &mut Records) -> Option<Cursor> {
+        out.select(database, self.key());
+        let content = self.text().map_err(|_| self.value().expect("a collection"));
+        record::image(content, self.deadline(), from, out)
+    }
+
+    /// Writes the records that make this entry, from `from` on.
+    pub fn image(&self, database: usize, mut from: Cursor, out: &mut Records) {
+        while let Some(next) = self.image_step(database, from, out) {
+            from = next;
+        }
+    }
+}
+
+impl Keyspace {
+    /// The records to add to, unless none are wanted.
+    #[inline]
+    pub(super) fn records(&mut self) -> Option<&mut Records> {
+        let journal = &mut self.journal;
+        if !journal.enabled {
+            return None;
+        }
+        journal.overflowed |= journal.records.bytes.len() > limits::max_commit(self.max_memory);
+        (!journal.overflowed).then_some(&mut journal.records)
+    }
+
+    #[inline(never)]
+    pub(super) fn records_for(&mut self, database: usize, key: &[u8]) -> Option<&mut Records> {
+        let records = self.records()?;
+        records.select(database, key);
+        Some(records)
+    }
+}
+
+impl Slot<'_> {
+    /// Records a change to this key.
+    #[inline]
+    pub(super) fn log(&mut self, write: impl FnOnce(&mut Records)) {
+        if self.space.journal.enabled
+            && let Some(records) = self.space.records_for(self.space.selected, self.key)
+        {
+            write(records);
+        }
+    }
+}
