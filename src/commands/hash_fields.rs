@@ -179,7 +179,10 @@ fn hsetex(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         hash.insert_until(field, value, until);
     }
     match deadline {
-        Some(deadline) if deadline > now => hash.next_event("hexpire"),
+        Some(deadline) if deadline > now => {
+            drop(hash);
+            db.announce(key, "hexpire");
+        }
         Some(_) => {
             hash.next_event("hdel");
             pairs.iter().for_each(|[field, _]| _ = hash.remove(field));
