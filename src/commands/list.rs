@@ -176,6 +176,9 @@ fn ltrim(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         list.trim(Right, len - kept.end);
         list.trim(Left, kept.start);
     }
+    if db.peek(key).is_some() {
+        db.announce(key, "ltrim");
+    }
     out.ok();
     Ok(())
 }
