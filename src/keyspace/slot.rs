@@ -238,7 +238,10 @@ impl Slot<'_> {
         if core::mem::take(&mut self.is_new) {
             notices.announce(self.space.selected, self.key, "new", None);
         }
-        notices.announce(self.space.selected, self.key, event, entry);
+        // A restored key's deadline is part of that one event.
+        if (self.space.event, event) != ("restore", "expire") {
+            notices.announce(self.space.selected, self.key, event, entry);
+        }
     }
 
     #[inline]
