@@ -18,6 +18,7 @@ impl Slot<'_> {
     /// Replaces whatever the key holds by a string, in place if it fits.
     pub fn put_text(&mut self, text: &[u8], deadline: Option<Millis>) -> Result {
         if self.deadline().is_some() == deadline.is_some()
+            && deadline.is_none_or(|deadline| deadline > self.now())
             && let Some(inline) = self.parts().and_then(|(entry, _)| entry.resize_inline(text.len()))
         {
             bytes::copy(inline, text);
