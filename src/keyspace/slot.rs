@@ -133,7 +133,8 @@ impl Slot<'_> {
                 self.log_deadline();
                 self.touch("expire");
             }
-            (old, new) if old == new => {}
+            (None, None) => {}
+            (old, new) if old == new => self.space.announce(self.key, "expire"),
             _ => self.change_deadline(deadline),
         }
     }

@@ -25,7 +25,9 @@ impl Slot<'_> {
             let kept = self.deadline();
             self.log(|records| records.push(op::TEXT, &[record::time(kept)], &[text]));
             self.touch(self.space.event);
-            self.set_deadline(deadline);
+            if deadline != self.deadline() {
+                self.set_deadline(deadline);
+            }
             return Ok(());
         }
         self.put(Content::Text(text), deadline)
