@@ -5,6 +5,7 @@ import { readTable } from "../../scripts/build/commands.js";
 import { startRedis } from "../support/redis.js";
 import { connectResp } from "../support/resp.js";
 import { groups, specs } from "./differential/catalogue.js";
+import { compareNotifications } from "./differential/notifications.js";
 import { compareWithRedis } from "./differential/run.js";
 import { inProcess, overTcp, speaking } from "./differential/transports.js";
 
@@ -44,3 +45,12 @@ test("every data command that Redis has too has a generator", async () => {
     [],
   );
 });
+
+for (const group of GROUP?.split(",") ?? ["all"]) {
+  test(`${group} commands send the keyspace notifications that Redis sends`, async (t) => {
+    const [brink, redis] = [await overTcp(3), await speaking(3, server)];
+    t.after(brink.close);
+    t.after(redis.close);
+    await compareNotifications({ brink, redis, group, seed: Number(SEED), steps: 4 * Number(STEPS) });
+  });
+}
