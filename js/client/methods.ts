@@ -9,6 +9,7 @@ import {
   METHOD_NAMES,
   MSET,
   MSETNX,
+  PARENT_NAMES,
 } from "../generated/commands.ts";
 import { invalid, kindOf } from "../runtime/error.ts";
 import { known } from "../runtime/options.ts";
@@ -57,7 +58,8 @@ function toObject(reply: unknown): unknown {
 
 /** Gives `prototype` the function that `implement` makes for each command that it has no method for. */
 export function defineMethods(prototype: object, implement: (method: Method) => unknown): void {
-  for (const [number, name] of METHOD_NAMES.split(",").entries()) {
+  const parents = PARENT_NAMES.split(",").map((name) => [BY_NAME, name] as const);
+  for (const [number, name] of [...METHOD_NAMES.split(",").entries(), ...parents]) {
     if (name === "" || name in prototype) continue;
     const takesFields = [HSET, HMSET, MSET, MSETNX].includes(number);
     const value = implement({
@@ -104,5 +106,6 @@ export function mayWait(method: Method, args: unknown[]): boolean {
 
 export function writeCommand(writer: Writer, method: Method, args: unknown[]): void {
   writer.command(method.number);
+  if (method.number === BY_NAME && method !== CALL) writer.text(method.name);
   for (let at = 0; at < args.length; at++) writer.argument(args[at]);
 }

@@ -62,7 +62,7 @@ export class Instance implements Backing, Upkeep {
   constructor(platform: Platform, { maxMemory, eviction, clock }: Settings) {
     const { Core, memory } = instantiate(platform.module());
     try {
-      this.#wasm = { core: new Core({ maxMemory, eviction }), memory };
+      this.#wasm = { core: new Core(maxMemory, eviction), memory };
     } catch (error) {
       throw invalid((error as Error).message);
     }

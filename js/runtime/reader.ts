@@ -10,6 +10,10 @@ const ASCII = 6;
 const ERROR = 8;
 const ARRAY = 9;
 
+/** The fewest strings worth decoding together, and the most: a cut may keep the whole text alive. */
+const RUN = 12;
+const LONGEST_RUN = 64;
+
 // A string that starts with a byte order mark must come back with it.
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 const chars = String.fromCharCode as (...codes: (number | undefined)[]) => string;
@@ -83,7 +87,11 @@ export class Reader {
         return commandError(this.text());
       case ARRAY: {
         const items = new Array<unknown>(this.#length());
-        for (let index = 0; index < items.length; index++) items[index] = this.value(binary);
+        for (let index = 0; index < items.length; ) {
+          if (!binary && items.length - index >= RUN && this.#bytes[this.at] === ASCII)
+            index = this.#run(items, index);
+          else items[index++] = this.value(binary);
+        }
         return items;
       }
       default: {
@@ -101,6 +109,26 @@ export class Reader {
     const items = new Array<unknown>(this.#length());
     for (let index = 0; index < items.length; index++) items[index] = this.value(isBinary(index));
     return items;
+  }
+
+  /**
+   * Reads short strings in a row into `items` from `index` on, and returns the next index. Their tokens are all
+   * ASCII, so one call of the decoder and a cut for each is quicker than building each.
+   */
+  #run(items: unknown[], index: number): number {
+    const [bytes, start] = [this.#bytes, this.at];
+    const most = Math.min(items.length - index, LONGEST_RUN);
+    let [end, count] = [start, 0];
+    for (; count < most && bytes[end] === ASCII; count++) end += 5 + (bytes[end + 1] as number);
+    const whole = count < RUN ? "" : decoder.decode(bytes.subarray(start, end));
+    for (let at = start, next = index; at < end; next++) {
+      const length = bytes[at + 1] as number;
+      at += 5 + length;
+      items[next] =
+        count < RUN ? ascii(bytes, at - length, length) : whole.slice(at - length - start, at - start);
+    }
+    this.at = end;
+    return index + count;
   }
 
   #length(): number {

@@ -70,11 +70,21 @@ function signatures({ syntax, arity, blocking }) {
 /** @param {Command} command */
 function method(command) {
   const { name, syntax, returns, summary, example } = command;
-  const comment = [summary, "", `\`${`${name.toUpperCase()} ${syntax}`.trim()}\``, `@example ${example}`];
+  const comment = [
+    summary,
+    "",
+    `\`${`${name.toUpperCase().replace("|", " ")} ${syntax}`.trim()}\``,
+    `@example ${example}`,
+  ];
   const doc = `  /**\n${comment.map((line) => `   * ${line.replaceAll("*/", "*\\/")}\n`).join("")}   */\n`;
   const outcome = !command.blocking ? "Outcome" : syntax.includes("BLOCK") ? "MaybeWaited" : "Waited";
-  return signatures(command)
-    .map((parameters) => `${doc}  ${name}(${parameters.join(", ")}): ${outcome}<${returns}, Mode>;\n`)
+  const [parent, sub] = name.split("|");
+  const lead = sub ? [`subcommand: "${sub.toUpperCase()}" | "${sub}"`] : [];
+  return signatures({ ...command, arity: command.arity - Math.sign(command.arity) * lead.length })
+    .map(
+      (parameters) =>
+        `${doc}  ${parent}(${[...lead, ...parameters].join(", ")}): ${outcome}<${returns}, Mode>;\n`,
+    )
     .join("");
 }
 
@@ -83,6 +93,8 @@ export async function generateCommands() {
   writeHelp(commands);
   /** @param {Command} command */
   const isMethod = ({ name }) => /^\w+$/.test(name) && !WRITTEN_BY_HAND.test(name);
+  const subcommands = commands.filter(({ name }) => name.includes("|"));
+  const parents = new Set(subcommands.map(({ name }) => name.split("|")[0]));
   const numbers = commands.map(({ name }, number) => [name.toUpperCase().replace(/\W/g, "_"), number]);
   const header = "// Written by scripts/build/commands.js.\n";
   writeFileSync(
@@ -95,8 +107,11 @@ export const BLOCKING: readonly number[] = [${commands.flatMap(({ blocking }, nu
 /** Every command's name, by number. */
 export const COMMAND_NAMES: string = "${commands.map(({ name }) => name).join()}";
 
+/** The typed methods whose first argument is a subcommand. */
+export const PARENT_NAMES: string = "${[...parents].join()}";
+
 /** The names of the typed methods, by command number. Other commands leave a gap. */
-export const METHOD_NAMES: string = "${commands.map((command) => (isMethod(command) ? command.name : "")).join()}";
+export const METHOD_NAMES: string = "${commands.map((command) => (isMethod(command) && !parents.has(command.name) ? command.name : "")).join()}";
 `,
   );
   writeFileSync(
@@ -105,7 +120,7 @@ export const METHOD_NAMES: string = "${commands.map((command) => (isMethod(comma
 
 /** One method for each command, with ioredis's names, arguments and results. */
 export interface Commands<Mode> {
-${commands.filter(isMethod).map(method).join("")}}
+${[...commands.filter(isMethod), ...subcommands].map(method).join("")}}
 `,
   );
 }

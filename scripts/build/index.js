@@ -8,7 +8,7 @@ import { buildWasm } from "./wasm.js";
  * @param {import("./settings.js").Mode} mode
  */
 export async function generate(mode) {
-  buildWasm(mode);
+  await buildWasm(mode);
   const commands = new URL("commands.js", import.meta.url);
   if (existsSync(commands)) await (await import(commands.href)).generateCommands();
 }

@@ -12,6 +12,7 @@ import { inRoot } from "../shell.js";
  *   target: string,
  *   "target-features": string[],
  *   "stack-bytes": number,
+ *   "llvm-args": string[],
  *   profile: Record<"release" | "dev", Record<string, string | number | boolean>>,
  *   "wasm-opt": { flags: string[] },
  *   budget: { "gzipped-bytes": number },

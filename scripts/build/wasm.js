@@ -6,15 +6,22 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { ask, Failure, inRoot, root, run, say } from "../shell.js";
 import { wrapGlue, wrapGlueTypes } from "./glue.js";
+import { shortenPanics } from "./panics.js";
 import { settings } from "./settings.js";
 
 /** @import { Mode } from "./settings.js" */
 
 /** Besides cargo's output, these decide what the later steps make. */
-const RECIPE = ["wasm-pack.toml", "package-lock.json", "scripts/build/wasm.js", "scripts/build/glue.js"];
+const RECIPE = [
+  "wasm-pack.toml",
+  "package-lock.json",
+  "scripts/build/wasm.js",
+  "scripts/build/glue.js",
+  "scripts/build/panics.js",
+];
 
 /** @param {Mode} mode */
-export function buildWasm(mode) {
+export async function buildWasm(mode) {
   const compiled = compile(mode === "dev" ? "dev" : "release");
 
   // Each mode keeps its last result, so that going back and forth between them costs nothing.
@@ -25,7 +32,7 @@ export function buildWasm(mode) {
   const inputs = hash.digest("hex");
   if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== inputs) {
     rmSync(work, { recursive: true, force: true });
-    bind(compiled, work, mode);
+    await bind(compiled, work, mode);
     writeFileSync(stamp, inputs);
   }
 
@@ -51,9 +58,10 @@ function compile(base) {
     `--remap-path-prefix=${process.env.CARGO_HOME || join(homedir(), ".cargo")}=cargo`,
     `--remap-path-prefix=${ask("rustc", ["--print", "sysroot"])}=rust`,
   ];
+  const llvm = base === "release" ? settings["llvm-args"].map((it) => `-Cllvm-args=${it}`) : [];
   // Only the cdylib: cargo leaves out link-time optimisation when it builds the rlib too.
   const what = ["--lib", "--crate-type", "cdylib", "--target", settings.target, "--profile", profile];
-  run("cargo", ["rustc", "--locked", ...what, "--target-dir", "target", ...config], {
+  run("cargo", ["rustc", "--locked", ...what, "--target-dir", "target", ...config, "--", ...llvm], {
     env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") },
   });
   return inRoot("target", settings.target, profile, "brinkdb.wasm");
@@ -65,12 +73,13 @@ function compile(base) {
  * @param {string} work
  * @param {Mode} mode
  */
-function bind(compiled, work, mode) {
+async function bind(compiled, work, mode) {
   const web = ["--target", "web", "--omit-default-module-path"];
   run("wasm-bindgen", [compiled, ...web, "--out-dir", work, "--out-name", "engine"]);
   const module = join(work, "engine_bg.wasm");
   if (mode !== "dev") {
     say("wasm-opt");
+    await shortenPanics(module);
     const names = mode === "names" ? "--debuginfo" : "--strip-debug";
     run("wasm-opt", [module, ...settings["wasm-opt"].flags, names, "--output", module]);
   }

@@ -6,11 +6,13 @@ fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
     Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
 }
 
-#[inline]
+#[inline(always)]
 pub fn equal(a: &[u8], b: &[u8]) -> bool {
-    if a.len() != b.len() {
-        return false;
-    }
+    a.len() == b.len() && same_bytes(a, b)
+}
+
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    let b = &b[..a.len()];
     match a.len() {
         0..4 => a.iter().zip(b).all(|(a, b)| a == b),
         4..8 => ends::<4>(a) == ends::<4>(b),

@@ -46,6 +46,12 @@ impl Error {
         Self::quoting(&[message.as_bytes(), quoted])
     }
 
+    /// For a subcommand's options that do not fit.
+    pub fn bad_subcommand(parent: &str, name: &str) -> Self {
+        let lead = b"ERR unknown subcommand or wrong number of arguments for '";
+        Self::quoting(&[lead, name.as_bytes(), b"'. Try ", parent.as_bytes(), b" HELP."])
+    }
+
     /// As much of `input` as Redis quotes: at most `most` bytes, and nothing from a zero byte on.
     pub fn excerpt(input: &[u8], most: usize) -> &[u8] {
         &input[..input.iter().take(most).take_while(|&&byte| byte != 0).count()]

@@ -1,6 +1,6 @@
 //! Doubles as Redis reads and spells them.
 
-use super::extended::Extended;
+use super::decimal::Decimal;
 use super::number;
 
 /// Reads what C's `strtod` reads, but for NaN, spaces, and numbers too large or too small to hold.
@@ -8,16 +8,14 @@ pub fn parse(text: &[u8]) -> Option<f64> {
     if let Some(integer) = number::parse_i64(text) {
         return Some(integer as f64);
     }
-    let value = match core::str::from_utf8(text).ok()?.parse::<f64>() {
-        Ok(value) if value.is_finite() && value != 0.0 => return Some(value),
-        Ok(value) if value.is_nan() => return None,
-        Ok(value) => value,
-        // Hexadecimal, or no number.
-        Err(_) => Extended::parse(text)?.to_f64(),
-    };
-    // Only the text can tell a real zero or infinity from a number that was rounded to one.
-    let exact = Extended::parse(text)?;
-    (value.is_finite() == exact.is_finite() && (value == 0.0) == exact.is_zero()).then_some(value)
+    let exact = Decimal::parse(text)?;
+    let value = exact.to_f64();
+    (value.is_infinite() == exact.infinite && (value == 0.0) == (exact.bits == 0)).then_some(value)
+}
+
+/// As [`parse`], but a number out of range becomes zero or infinity.
+pub fn nearest(text: &[u8]) -> Option<f64> {
+    Decimal::parse(text).map(Decimal::to_f64)
 }
 
 /// The shortest text that reads back as the same double, laid out as Redis does.

@@ -50,8 +50,16 @@ pub fn take(input: &mut &[u8]) -> Option<u64> {
 }
 
 /// Takes what [`push_bytes`] wrote off the front of `input`.
-#[inline]
+#[inline(always)]
 pub fn take_bytes<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let len = usize::try_from(take(input)?).ok()?;
-    input.split_off(..len)
+    let (len, rest) = match **input {
+        [short @ ..0x80, ref rest @ ..] => (short.into(), rest),
+        _ => {
+            let mut rest = *input;
+            (usize::try_from(take(&mut rest)?).ok()?, rest)
+        }
+    };
+    let (bytes, rest) = rest.split_at_checked(len)?;
+    *input = rest;
+    Some(bytes)
 }

@@ -3,6 +3,7 @@
 
 use core::ops::Range;
 
+use crate::base::bytes::equal;
 use crate::base::{allocated, open_gap, varint};
 
 #[derive(Clone, Default)]
@@ -39,12 +40,8 @@ impl Packed {
 
     #[inline]
     pub fn items(&self) -> impl Iterator<Item = Item<'_>> {
-        let mut rest = &self.bytes[..];
-        core::iter::from_fn(move || {
-            let start = self.end() - rest.len();
-            let bytes = varint::take_bytes(&mut rest)?;
-            Some(Item { bytes, start, end: self.end() - rest.len() })
-        })
+        let mut at = 0;
+        core::iter::from_fn(move || self.item_at(at).inspect(|item| at = item.end))
     }
 
     /// The items two at a time.
@@ -52,6 +49,26 @@ impl Packed {
     pub fn pairs(&self) -> impl Iterator<Item = (Item<'_>, Item<'_>)> {
         let mut items = self.items();
         core::iter::from_fn(move || Some((items.next()?, items.next()?)))
+    }
+
+    /// The first pair that starts with `name`. A plain loop, since every lookup in a small value comes here.
+    pub fn find_pair(&self, name: &[u8]) -> Option<(Item<'_>, Item<'_>)> {
+        let mut at = 0;
+        loop {
+            let first = self.item_at(at)?;
+            let second = self.item_at(first.end)?;
+            if first.bytes.last() == name.last() && equal(first.bytes, name) {
+                return Some((first, second));
+            }
+            at = second.end;
+        }
+    }
+
+    #[inline(always)]
+    fn item_at(&self, start: usize) -> Option<Item<'_>> {
+        let mut rest = self.bytes.get(start..)?;
+        let bytes = varint::take_bytes(&mut rest)?;
+        Some(Item { bytes, start, end: self.end() - rest.len() })
     }
 
     pub fn push(&mut self, items: &[&[u8]]) {

@@ -82,12 +82,12 @@ impl<T> Table<T> {
         self.len == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u64, is_it: impl FnMut(&T) -> bool) -> Option<&T> {
         self.segments[self.segment_at(position(hash))].items.find(inner(hash), is_it)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, hash: u64, is_it: impl FnMut(&T) -> bool) -> Option<Place> {
         let segment = self.segment_at(position(hash));
         let bucket = self.segments[segment].items.find_bucket_index(inner(hash), is_it)?;

@@ -66,7 +66,7 @@ impl Engine {
     }
 
     /// Runs the first frame of `frames`, and takes it off.
-    #[inline]
+    #[inline(always)]
     pub fn execute_frame(&mut self, client: ClientId, frames: &mut &[u8], now: Millis, out: &mut Reply) {
         let (number, packed) = frame::take(frames).unwrap_or_else(|| (BY_NAME, core::mem::take(frames)));
         let mut args = ArgList::new();
@@ -162,7 +162,7 @@ impl Engine {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn attempt(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Result {
         let database = self.client().database;
         self.keyspace.begin(database, row.spec.event);

@@ -96,7 +96,7 @@ impl Entry {
         unsafe { core::slice::from_raw_parts(self.0.add(key_at(self.has(TIMED))).as_ptr(), self.key_len()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_key(&self, key: &[u8]) -> bool {
         bytes::equal(self.key(), key)
     }
@@ -108,7 +108,7 @@ impl Entry {
     }
 
     /// Whether the key counts as missing. Every lookup asks, so this is also where a hash hides its due fields.
-    #[inline]
+    #[inline(always)]
     pub fn is_due(&self, now: Millis) -> bool {
         self.deadline().is_some_and(|deadline| deadline <= now)
             || matches!(self.value(), Some(Value::Hash(hash)) if hash.hide_until(now))

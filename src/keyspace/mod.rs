@@ -253,7 +253,7 @@ impl Keyspace {
         self.watches.next_ready(|key| self.tuning.hasher.hash(key))
     }
 
-    #[inline]
+    #[inline(always)]
     fn hash(&self, key: &[u8]) -> u64 {
         self.tuning.hasher.hash(key)
     }

@@ -17,12 +17,12 @@ pub const BY_NAME: u32 = 0xffff;
 pub type ArgList<'a> = SmallVec<[&'a [u8]; 16]>;
 
 /// Takes one frame off the front of `input`: the command's number and its packed arguments.
-#[inline]
+#[inline(always)]
 pub fn take<'a>(input: &mut &'a [u8]) -> Option<(u32, &'a [u8])> {
     Some((take_u32(input)?, take_sized(input)?))
 }
 
-#[inline]
+#[inline(always)]
 pub fn unpack<'a>(mut packed: &'a [u8], args: &mut ArgList<'a>) -> Result {
     while let Some(arg) = take_sized(&mut packed) {
         check(args.len() < MAX_ARGUMENTS, "TOOLARGE a command takes at most 4194304 arguments")?;
@@ -53,7 +53,7 @@ fn take_u32(input: &mut &[u8]) -> Option<u32> {
     Some(u32::from_le_bytes(*bytes))
 }
 
-#[inline]
+#[inline(always)]
 fn take_sized<'a>(input: &mut &'a [u8]) -> Option<&'a [u8]> {
     let size = take_u32(input)?;
     input.split_off(..size as usize)

@@ -7,7 +7,6 @@ mod allocator;
 mod clients;
 mod storage;
 
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 use crate::base::Millis;
@@ -22,13 +21,6 @@ use crate::protocol::Reply;
 extern "C" {
     #[wasm_bindgen(js_namespace = performance, js_name = now)]
     fn stopwatch() -> f64;
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Options {
-    max_memory: f64,
-    eviction: String,
 }
 
 /// What JavaScript reads and writes directly, at an address that never changes.
@@ -64,19 +56,17 @@ pub struct Core {
 #[wasm_bindgen]
 impl Core {
     #[wasm_bindgen(constructor)]
-    pub fn new(options: JsValue) -> Result<Core, js_sys::Error> {
+    pub fn new(max_memory: f64, eviction: &str) -> Result<Core, js_sys::Error> {
         let fail = js_sys::Error::new;
-        let options: Options =
-            serde_wasm_bindgen::from_value(options).map_err(|_| fail("malformed options"))?;
-        if !(MIN_MEMORY as f64..=MAX_MEMORY as f64).contains(&options.max_memory) {
+        if !(MIN_MEMORY as f64..=MAX_MEMORY as f64).contains(&max_memory) {
             return Err(fail("maxMemory must be between 64kb and 2gb"));
         }
-        let Some(policy) = Policy::named(options.eviction.trim_ascii().as_bytes()) else {
+        let Some(policy) = Policy::named(eviction.trim_ascii().as_bytes()) else {
             return Err(fail(
                 &["eviction must be one of ", &Policy::ALL.map(|policy| policy.name).join(", ")].concat(),
             ));
         };
-        let max_memory = options.max_memory as usize;
+        let max_memory = max_memory as usize;
         Ok(Self {
             engine: Engine::new(&Config { max_memory, policy, seed: [0; 3] }),
             input: Vec::new(),

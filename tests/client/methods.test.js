@@ -140,3 +140,20 @@ test("every example in the command table runs", () => {
     assert.doesNotThrow(() => db.call(...words.map(withEscapes)), example);
   }
 });
+
+test("a command with subcommands is one method, as in ioredis", () => {
+  const db = open();
+  db.xgroup("CREATE", "events", "mail", "$", "MKSTREAM");
+  assert.equal(db.object("encoding", "events"), "stream");
+  assert.deepEqual(db.pipeline().config("GET", "databases").exec(), [[null, ["databases", "16"]]]);
+  assert.throws(() => db.object("size", "events"), /unknown subcommand 'size'/);
+});
+
+test("a long array comes back whole, whatever its strings are", () => {
+  const db = open();
+  const items = Array.from({ length: 500 }, (_, at) =>
+    at % 97 === 0 ? "한글" : "x".repeat(at % 40 < 36 ? at % 33 : 50),
+  );
+  db.rpush("list", items);
+  assert.deepEqual(db.lrange("list", 0, -1), items);
+});

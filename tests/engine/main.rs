@@ -2,6 +2,7 @@
 
 mod eviction;
 mod fields;
+mod floats;
 mod heap;
 mod keys;
 mod list;

@@ -1,6 +1,6 @@
 //! XGROUP: making and removing groups and consumers.
 
-use super::{bad_options, group_of, id, id_or_end, peek};
+use super::{group_of, id, id_or_end, peek};
 use crate::base::{Error, Result, check};
 use crate::commands::Command;
 use crate::keyspace::{Edit, Keyspace};
@@ -56,7 +56,7 @@ fn options(mut args: Args, name: &str) -> Result<(bool, Option<u64>)> {
                 check(count >= -1, "ERR value for ENTRIESREAD must be positive or -1")?;
                 read = u64::try_from(count).ok();
             }
-            _ => return Err(bad_options("XGROUP", name)),
+            _ => return Err(Error::bad_subcommand("XGROUP", name)),
         }
     }
     Ok((make, read))
@@ -79,7 +79,7 @@ fn create(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let known = peek(db, key)?.map(|stream| stream.history);
     let history = known.or(make.then(History::default)).ok_or(NO_KEY)?;
     if args.len() > 3 {
-        return Err(bad_options("XGROUP", "create"));
+        return Err(Error::bad_subcommand("XGROUP", "create"));
     }
     let position = position(history, if start == b"$" { history.last_id } else { id(start)? }, read);
     let is_new = db.edit_or_create::<Stream>(key)?.create_group(name, position, known.is_none());
@@ -93,7 +93,7 @@ fn setid(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let (_, read) = options(args, "setid")?;
     let mut stream = open(db, key, name)?;
     if args.len() > 2 {
-        return Err(bad_options("XGROUP", "setid"));
+        return Err(Error::bad_subcommand("XGROUP", "setid"));
     }
     let last_id = if start == b"$" { stream.history.last_id } else { id_or_end(start, 0)? };
     stream.move_group(name, position(stream.history, last_id, read), "xgroup-setid");

@@ -1,6 +1,6 @@
 //! XINFO: the state of a stream, its groups and their consumers.
 
-use super::{bad_options, group_of, reply_id, reply_range, reply_record};
+use super::{group_of, reply_id, reply_range, reply_record};
 use crate::base::{Error, Result, number};
 use crate::commands::Command;
 use crate::keyspace::Keyspace;
@@ -56,7 +56,7 @@ fn stream(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let stream = find(db, args.bytes()?)?;
     let full = args.accept("full");
     let listed = if full && args.len() == 2 && args.accept("count") { args.integer()? } else { -1 };
-    args.finish().map_err(|_| bad_options("XINFO", "stream"))?;
+    args.finish().map_err(|_| Error::bad_subcommand("XINFO", "stream"))?;
     let most = match listed {
         ..0 => LISTED,
         0 => usize::MAX,

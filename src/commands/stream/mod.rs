@@ -92,12 +92,6 @@ fn consumer_room(group: &Group, name: &[u8]) -> u64 {
     if group.consumers().get(name).is_some() { 0 } else { Consumer::bytes_for(name) as u64 }
 }
 
-/// Redis's answer to a subcommand with options that it does not take.
-fn bad_options(parent: &str, name: &str) -> Error {
-    let lead = b"ERR unknown subcommand or wrong number of arguments for '";
-    Error::quoting(&[lead, name.as_bytes(), b"'. Try ", parent.as_bytes(), b" HELP."])
-}
-
 fn reply_id(out: &mut Reply, id: Id) {
     out.bulk(id.spell(&mut [0; Id::MAX_TEXT]));
 }

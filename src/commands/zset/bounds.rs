@@ -77,8 +77,5 @@ fn score(text: &[u8]) -> Result<f64> {
     if text.is_empty() {
         return Ok(0.0);
     }
-    let text = text.trim_ascii_start();
-    float::parse(text)
-        .or_else(|| core::str::from_utf8(text).ok()?.parse().ok().filter(|score: &f64| !score.is_nan()))
-        .ok_or(Error::Fixed("ERR min or max is not a float"))
+    float::nearest(text.trim_ascii_start()).ok_or(Error::Fixed("ERR min or max is not a float"))
 }

@@ -38,9 +38,7 @@ const OK: &str = "\"OK\"";
 
 /// Rejects leftovers as Redis does for a subcommand with optional arguments.
 pub(super) fn finish_subcommand(args: Args, parent: &str, name: &str) -> Result {
-    let lead = b"ERR unknown subcommand or wrong number of arguments for '";
-    args.finish()
-        .map_err(|_| Error::quoting(&[lead, name.as_bytes(), b"'. Try ", parent.as_bytes(), b" HELP."]))
+    args.finish().map_err(|_| Error::bad_subcommand(parent, name))
 }
 
 /// An error that ends by quoting `input`.

@@ -28,9 +28,7 @@ impl Pairs {
 
     pub fn get(&self, field: &[u8]) -> Option<&[u8]> {
         match self {
-            Self::Packed(packed) => {
-                packed.pairs().find(|(name, _)| equal(name.bytes, field)).map(|(_, value)| value.bytes)
-            }
+            Self::Packed(packed) => packed.find_pair(field).map(|(_, value)| value.bytes),
             Self::Indexed(indexed) => indexed.locate(field).1.map(|place| indexed.pairs.at(place).split().1),
         }
     }
@@ -52,8 +50,7 @@ impl Pairs {
             Self::Indexed(indexed) => return indexed.insert(field, value),
         };
         if field.len().max(value.len()) <= limit.item_bytes {
-            let old =
-                packed.pairs().find(|(name, _)| equal(name.bytes, field)).map(|(_, old)| old.start..old.end);
+            let old = packed.find_pair(field).map(|(_, old)| old.start..old.end);
             if let Some(range) = old {
                 packed.splice(range, 1, &[value]);
                 return false;
@@ -71,10 +68,7 @@ impl Pairs {
     pub fn remove(&mut self, field: &[u8]) -> bool {
         match self {
             Self::Packed(packed) => {
-                let old = packed
-                    .pairs()
-                    .find(|(name, _)| equal(name.bytes, field))
-                    .map(|(name, old)| name.start..old.end);
+                let old = packed.find_pair(field).map(|(name, old)| name.start..old.end);
                 old.map(|range| packed.splice(range, 2, &[])).is_some()
             }
             Self::Indexed(indexed) => indexed.remove(field),

@@ -1,0 +1,24 @@
+// A panic in wasm prints nothing and ends in a trap, so the code that would word its message is dead weight.
+// Stable Rust cannot leave it out; here each way into it becomes the trap itself, and wasm-opt drops the rest.
+import { readFileSync, writeFileSync } from "node:fs";
+import { Failure } from "../shell.js";
+
+/** Functions of the standard library that never return. */
+const PANICS =
+  /^_?<?(core|alloc|std)\b.*(::panicking::|_fail(ed)?\b|handle_(alloc_)?error|capacity_overflow|panic_)/;
+
+/** @param {string} path a module that still has its function names */
+export async function shortenPanics(path) {
+  const { default: binaryen } = await import("binaryen");
+  const module = binaryen.readBinary(readFileSync(path));
+  const panics = Array.from({ length: module.getNumFunctions() }, (_, index) =>
+    module.getFunctionByIndex(index),
+  ).filter((it) => PANICS.test(binaryen.getFunctionInfo(it).name));
+  if (panics.length === 0)
+    throw new Failure("found no panic function; scripts/build/panics.js needs new names");
+  // @ts-expect-error: binaryen's declarations lack this part of its API
+  for (const it of panics) binaryen.Function.setBody(it, module.unreachable());
+  binaryen.setDebugInfo(true);
+  writeFileSync(path, module.emitBinary());
+  module.dispose();
+}
