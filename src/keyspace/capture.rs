@@ -3,11 +3,14 @@
 //! Each entry has a mark, and is captured when its mark equals its database's. Starting a snapshot flips the
 //! database's, which leaves every entry to do; new entries count as captured. A walk captures them in turn,
 //! and the write path captures one out of turn just before it could change. So each key is written once, as
-//! it was at the start. Keys that expire or are evicted meanwhile may be left out.
+//! it was at the start. Keys and fields that expire meanwhile may be left out.
+
+use std::collections::VecDeque;
 
 use super::database::by_key;
-use super::{Database, Entry, Keyspace};
+use super::{Database, Keyspace};
 use crate::base::Hasher;
+use crate::collections::Place;
 use crate::record::{Cursor, Records, op};
 
 /// One slice ends when it has this many bytes, or has taken this many steps.
@@ -32,6 +35,8 @@ pub(super) struct Walk {
 #[derive(Default)]
 pub(super) struct Capture {
     records: Records,
+    /// Slices that captures out of turn have filled, the oldest first. They come before `records`.
+    full: VecDeque<Vec<u8>>,
     /// Databases that were flushed or replaced before their walk ended.
     orphans: Vec<Database>,
 }
@@ -53,7 +58,10 @@ impl Keyspace {
 
     /// The next records, perhaps none; or `None` at the end.
     pub fn continue_snapshot(&mut self) -> Option<Vec<u8>> {
-        let Capture { records, orphans } = &mut self.capture;
+        let Capture { records, full, orphans } = &mut self.capture;
+        if !full.is_empty() {
+            return full.pop_front();
+        }
         let mut done = false;
         for _ in 0..SLICE_STEPS {
             let walking =
@@ -80,15 +88,25 @@ impl Keyspace {
         }
     }
 
-    /// For an entry of the selected database that is about to be opened for writing.
+    /// For an entry that is about to be opened for writing, or evicted.
     #[cold]
-    pub(super) fn capture_now(&mut self, entry: &Entry) {
-        let database = &mut self.databases[self.selected];
-        let walk = database.walk.as_mut().expect("a snapshot under way");
-        let is_begun = walk.large.last().is_some_and(|key| entry.has_key(key));
-        let from = if is_begun { core::mem::take(&mut walk.progress) } else { Cursor::default() };
-        entry.image(walk.number, from, &mut self.capture.records);
-        entry.set_mark(database.mark);
+    pub(super) fn capture_now(&mut self, database: usize, place: Place) {
+        let (database, Capture { records, full, .. }) = (&mut self.databases[database], &mut self.capture);
+        let Some(mut walk) = database.walk.take() else { return };
+        let entry = database.entries().at(place);
+        if entry.mark() != database.mark {
+            let is_begun = walk.large.last().is_some_and(|key| entry.has_key(key));
+            let mut next =
+                Some(if is_begun { core::mem::take(&mut walk.progress) } else { Cursor::default() });
+            while let Some(from) = next {
+                next = entry.image_step(walk.number, from, records);
+                if records.bytes.len() >= SLICE_BYTES {
+                    full.push_back(records.take());
+                }
+            }
+            entry.set_mark(database.mark);
+        }
+        database.walk = Some(walk);
     }
 }
 
@@ -102,7 +120,7 @@ impl Database {
                     entry.set_mark(self.mark);
                     None
                 }),
-                // It expired or was evicted half way.
+                // It expired half way.
                 None if walk.progress != Cursor::default() => {
                     out.select(walk.number, key);
                     out.push(op::REMOVE, &[], &[]);

@@ -71,8 +71,9 @@ impl Slot<'_> {
         let mut record = Record::default();
         while records.first().is_some_and(|&next| !matches!(next, op::KEY | op::FLUSH | op::SWAP)) {
             record.read(records).ok_or(MALFORMED)?;
-            // Each record is checked for room, since a splice can ask for far more than its own bytes.
+            // Each record is checked for room, since a value can take far more than its records' bytes.
             self.space.changed = false;
+            self.space.reserve_growth(1)?;
             match (record.op, &record.numbers[..], &record.strings[..]) {
                 (op::TEXT, &[until], &[text]) => self.put_text(text, deadline(until))?,
                 (op::SPLICE, &[at, removed], &[text]) if matches!(self.text(), Ok(Some(_))) => {

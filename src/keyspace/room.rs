@@ -74,8 +74,9 @@ impl Keyspace {
 
     fn evict_one(&mut self) -> bool {
         let mut best = None;
-        // From a random database on, so that ties favour none.
-        let (count, first) = (self.databases.len(), self.rng.below(self.databases.len()));
+        // From a random database on, so that ties favour none. The replies kept for retries are never evicted.
+        let count = self.databases().len();
+        let first = self.rng.below(count);
         for index in (first..count).chain(0..first) {
             let place = if self.usage.policy.order == Order::SoonestDeadline {
                 self.databases[index].soonest(&self.tuning.hasher)
@@ -92,6 +93,7 @@ impl Keyspace {
         }
         let Some((_, index, place)) = best else { return false };
         self.counters.evicted += 1;
+        self.capture_now(index, place);
         if self.journal.enabled {
             let key = self.databases[index].entries().at(place).key().to_vec();
             if let Some(records) = self.records_for(index, &key) {

@@ -38,7 +38,7 @@ impl Keyspace {
         let hash = self.hash(key);
         let found = self.locate_live(key, hash).inspect(|found| self.stamp(&found.entry));
         if let Some(found) = found.as_ref().filter(|found| found.entry.mark() != self.database().mark) {
-            self.capture_now(&found.entry);
+            self.capture_now(self.selected, found.place);
         }
         Slot { space: self, key, hash, found, is_new: false }
     }

@@ -10,6 +10,7 @@ use crate::keyspace::Keyspace;
 
 const NOT_A_SNAPSHOT: &str = "CORRUPT the data is not a Brink snapshot, or its start is damaged";
 const DAMAGED_SNAPSHOT: &str = "CORRUPT the snapshot is damaged or incomplete";
+const TOO_LARGE: &str = "OOM the data does not fit in maxMemory";
 const DAMAGED_LOG: &str = "CORRUPT the log is damaged before its last commit";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,6 +90,8 @@ impl Loader {
             "VERSION the data was written by a newer version of Brink; upgrade to open it",
         )?;
         check(header.length <= MAX_MEMORY, damage)?;
+        // Before the frame is gathered, which would take that much memory.
+        check(header.length / 2 <= limits::max_request(0).max(self.staged.max_memory), TOO_LARGE)?;
         let Some(records) = input[HEADER..].get(..header.length) else { return Ok(false) };
         if !header.vouches_for(records) {
             return self.tear(input, HEADER + header.length, damage);
@@ -114,7 +117,7 @@ impl Loader {
             _ => return Err(Error::Fixed(damage)),
         }
         match self.staged.replay(records) {
-            Err(Error::NeedsRoom(_)) => Err(Error::Fixed("OOM the data does not fit in maxMemory")),
+            Err(Error::NeedsRoom(_)) => Err(Error::Fixed(TOO_LARGE)),
             Err(Error::StringTooLong) => Err(Error::Fixed(damage)),
             outcome => outcome.map(|()| true),
         }

@@ -84,8 +84,9 @@ pub(super) fn apply(stream: &mut Stream, record: &Record, tuning: &Tuning) -> Op
         (op::PENDING_REMOVE, &[ms, seq], &[group]) => {
             in_group(group, &mut |group| group.acknowledge(Id { ms, seq }))
         }
-        (op::GROUP_PUT, &[_, _, read], &[name]) if read <= 1 << 63 => {
-            let position = Position { last_id: id_at(0)?, entries_read: read.checked_sub(1) };
+        (op::GROUP_PUT, &[_, _, read], &[name]) => {
+            // A group may count on from `i64::MAX`, but never this far.
+            let position = Position { last_id: id_at(0)?, entries_read: read.min(3 << 62).checked_sub(1) };
             stream.add_group(Group::new(name, position));
             stream.change_group(name, &mut |group| group.position = position);
             Some(())
