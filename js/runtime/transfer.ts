@@ -2,112 +2,107 @@
 import type { Core } from "../generated/glue.js";
 import { BrinkError, commandError, invalid, kindOf } from "./error.ts";
 import type { Instance } from "./instance.ts";
-import { nextTurn, sleep } from "./timers.ts";
+import { nextTurn } from "./timers.ts";
 
 /** Bytes that are loaded in one turn: about a millisecond's worth. */
 const SLICE = 128 * 1024;
-/** A snapshot that nobody has read for this long gives way to one that is waiting. */
+/** A snapshot that nobody has read for this long gives way to a compaction. */
 const ABANDONED_MS = 60_000;
+/** A stream is filled this far ahead of its reader, so a small snapshot is soon out of the next one's way. */
+const READ_AHEAD = 1024 * 1024;
 
-/** The data as it was when `start` was called, whatever is written while it is read. */
-export interface Snapshot {
-  start(): void;
+/** The data as it was when this was made, whatever is written while it is read. */
+export class Snapshot {
+  readAt: number = Date.now();
+  /** Whether the engine is still writing it. */
+  isWalking = true;
+  readonly #instance: Instance;
+  /** Chunks that were taken ahead of the reader. Unset once it is released. */
+  #ahead: Uint8Array[] | undefined = [];
+
+  constructor(instance: Instance) {
+    this.#instance = instance;
+    instance.ready().call((core) => core.startSnapshot());
+  }
+
   /** The next chunk, or nothing at the end. */
-  next(): Promise<Uint8Array | undefined>;
-  /** Must be called, to let the next snapshot begin. */
-  release(): Promise<void>;
+  async next(): Promise<Uint8Array | undefined> {
+    for (;;) {
+      await nextTurn();
+      if (this.#ahead === undefined)
+        throw new BrinkError("CLOSED", "the snapshot was dropped, having gone unread for a minute");
+      this.readAt = Date.now();
+      if (this.isWalking) this.#step();
+      if (this.#ahead.length > 0 || !this.isWalking) return this.#ahead.shift();
+    }
+  }
+
+  /** Takes the rest out of the engine at once. */
+  finish(): void {
+    while (this.isWalking) this.#step();
+  }
+
+  async release(): Promise<void> {
+    if (this.#ahead === undefined) return;
+    this.#ahead = undefined;
+    // Each key carries a mark that only the walk to the end clears.
+    while (this.isWalking && this.#instance.isOpen) {
+      this.#step();
+      await nextTurn();
+    }
+  }
+
+  #step(): void {
+    const chunk = this.#instance.call((core) => core.continueSnapshot());
+    if (chunk === undefined) this.isWalking = false;
+    else if (chunk.length > 0) this.#ahead?.push(chunk);
+  }
 }
 
 export class Transfer {
   readonly #instance: Instance;
-  #held: { readAt: number; released: Promise<void>; release(): Promise<void> } | undefined;
+  #last: Snapshot | undefined;
   #loads = 0;
 
   constructor(instance: Instance) {
     this.#instance = instance;
   }
 
-  /** The engine writes one snapshot at a time. Nothing, if another is under way. */
+  /** The engine writes one snapshot at a time, and this one must be of now: so one that is under way is finished. */
+  snapshot(): Snapshot {
+    this.#last?.finish();
+    this.#last = new Snapshot(this.#instance);
+    return this.#last;
+  }
+
+  /** For a snapshot that can wait. Nothing, if another is under way. */
   trySnapshot(): Snapshot | undefined {
-    if (this.#held !== undefined) {
-      if (Date.now() - this.#held.readAt > ABANDONED_MS) void this.#held.release();
-      return undefined;
-    }
-    const instance = this.#instance;
-    const step = (): Uint8Array | undefined => instance.call((core) => core.continueSnapshot());
-    let [releasing, done] = [false, (): void => {}];
-    const released = new Promise<void>((resolve) => {
-      done = resolve;
-    });
-    const release = async (): Promise<void> => {
-      if (releasing) return released;
-      releasing = true;
-      try {
-        // Each key carries a mark that only the walk to the end clears.
-        while (step() !== undefined) await nextTurn();
-      } catch {
-        // The store is closed.
-      }
-      this.#held = undefined;
-      done();
-    };
-    const held = { readAt: Date.now(), released, release };
-    this.#held = held;
-    const next = async (): Promise<Uint8Array | undefined> => {
-      for (;;) {
-        await nextTurn();
-        if (releasing)
-          throw new BrinkError("CLOSED", "the snapshot was dropped, having gone unread for a minute");
-        held.readAt = Date.now();
-        const chunk = step();
-        if (chunk?.length !== 0) return chunk;
-      }
-    };
-    return { start: () => instance.ready().call((core) => core.startSnapshot()), next, release };
+    if (!this.#last?.isWalking) return this.snapshot();
+    if (Date.now() - this.#last.readAt > ABANDONED_MS) void this.#last.release();
+    return undefined;
   }
 
-  async snapshot(): Promise<Snapshot> {
-    for (;;) {
-      const snapshot = this.trySnapshot();
-      if (snapshot) return snapshot;
-      await sleep(1000, undefined, this.#held?.released);
-    }
-  }
-
-  /**
-   * The data as it is now, or if another snapshot is being read, as it is after that. `before` and `after` let
-   * a durable store wait, so that the stream shows nothing that could still be lost.
-   */
-  stream(
-    before?: () => Promise<void> | undefined,
-    after?: () => Promise<void> | undefined,
-  ): ReadableStream<Uint8Array> {
+  /** `inTurn` lets a durable store start it in order, and hold it back until nothing in it could still be lost. */
+  stream(inTurn = async (start: () => void): Promise<void> => start()): ReadableStream<Uint8Array> {
     let snapshot: Snapshot | undefined;
-    const guarded = async (action: () => Promise<void>): Promise<void> => {
-      try {
-        await action();
-      } catch (error) {
-        void snapshot?.release();
-        throw error;
-      }
-    };
-    const started = guarded(async () => {
-      snapshot = this.trySnapshot() ?? (await this.snapshot());
-      for (let waiting = before?.(); waiting; waiting = before?.()) await waiting;
-      snapshot.start();
-      await after?.();
+    const started = inTurn(() => {
+      snapshot = this.snapshot();
+    }).catch((error) => {
+      void snapshot?.release();
+      throw error;
     });
-    return new ReadableStream({
-      start: () => started,
-      pull: (controller) =>
-        guarded(async () => {
+    return new ReadableStream<Uint8Array>(
+      {
+        start: () => started,
+        async pull(controller) {
           const chunk = await snapshot?.next();
-          if (chunk) return controller.enqueue(chunk);
-          await snapshot?.release();
-          controller.close();
-        }),
-      cancel: () => started.then(() => snapshot?.release()),
-    });
+          if (chunk) controller.enqueue(chunk);
+          else controller.close();
+        },
+        cancel: () => started.then(() => snapshot?.release()),
+      },
+      { highWaterMark: READ_AHEAD, size: (chunk) => chunk.length },
+    );
   }
 
   /**

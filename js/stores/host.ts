@@ -139,15 +139,15 @@ export class Host implements Backend {
       const stored = this.#afterStoring(replies).catch(() => undefined);
       last = last.then(() => stored).then((replies) => replies && hearing.hear(replies));
     };
+    let tap: Tap | undefined;
+    const stop = (): void => tap?.disconnect();
     return this.#inTurn(() => {
-      const tap = new Tap(this.instance, { hear, fail: (error) => hearing.fail(error) });
-      try {
-        readerOf(tap.start(request) as Uint8Array).check();
-      } catch (error) {
-        tap.disconnect();
-        throw error;
-      }
-      return () => tap.disconnect();
+      tap = new Tap(this.instance, { hear, fail: (error) => hearing.fail(error) });
+      readerOf(tap.start(request) as Uint8Array).check();
+      return stop;
+    }).catch((error) => {
+      stop();
+      throw error;
     });
   }
 
@@ -156,9 +156,7 @@ export class Host implements Backend {
   }
 
   snapshot(): ReadableStream<Uint8Array> {
-    const before = (): Promise<void> | undefined =>
-      (this.#line as Promise<void> | undefined) ?? this.keeper.ready();
-    return this.instance.transfer.stream(before, () => this.keeper.settled());
+    return this.instance.transfer.stream((start) => this.#inTurn(start));
   }
 
   async restore(source: SnapshotSource): Promise<void> {

@@ -10,6 +10,8 @@ import type { Draft, Storage } from "./storage.ts";
 
 /** A commit weighs at least this towards compaction, since each costs a row or a read whatever its size. */
 const COMMIT_WEIGHT = 256;
+/** Commands wait while this much is in no commit yet, so that a burst of writes never adds up to too large a one. */
+const BACKLOG = 4 * 1024 * 1024;
 
 interface Batch {
   stored: Promise<void>;
@@ -43,6 +45,8 @@ export class Keeper {
   /** The writes that are in no commit yet, and those being appended. */
   #open: Batch | undefined;
   #appending: Batch | undefined;
+  /** Until a backlog has been stored, or lost. */
+  #draining: Promise<void> | undefined;
   #flushing: Promise<void> | undefined;
   #compacting: Promise<void> | undefined;
   #closing = false;
@@ -57,21 +61,27 @@ export class Keeper {
   }
 
   get isBusy(): boolean {
-    return this.#closing || this.#stale || this.#exclusive !== undefined;
+    return this.#closing || this.#stale || (this.#exclusive ?? this.#draining) !== undefined;
   }
 
   /** Nothing if commands may run. Otherwise wait for the result, and ask again. */
   ready(): Promise<void> | undefined {
     if (this.#closing) return Promise.reject(new BrinkError("CLOSED", "the store is closed"));
-    return this.#exclusive ?? (this.#stale ? this.#exclusively(() => this.#load()) : undefined);
+    return this.#exclusive ?? (this.#stale ? this.#exclusively(() => this.#load()) : this.#draining);
   }
 
   /** Resolves when every write so far is stored. Nothing if they all are. */
   settled(): Promise<void> | undefined {
-    if (this.#instance.call((core) => core.loggedBytes()) === 0)
-      return (this.#open ?? this.#appending)?.stored;
+    const bytes = this.#instance.call((core) => core.loggedBytes());
+    if (bytes === 0) return (this.#open ?? this.#appending)?.stored;
     this.#open ??= newBatch();
     const { stored } = this.#open;
+    if (bytes > BACKLOG) {
+      const drained = (): void => {
+        this.#draining = undefined;
+      };
+      this.#draining ??= stored.then(drained, drained);
+    }
     this.#flush();
     return stored;
   }
@@ -84,16 +94,14 @@ export class Keeper {
     try {
       await load.feed(chunksOf(source));
       load.endSnapshot();
-      snapshot = await transfer.snapshot();
       for (let waiting = this.ready(); waiting; waiting = this.ready()) await waiting;
       await this.#exclusively(async () => {
         if (this.#stale) throw new BrinkError("STORAGE", "the store's storage failed during the restore");
         load.finish();
         // Until the snapshot is published, storage has the old data.
         this.#stale = true;
-        const taken = snapshot as Snapshot;
-        taken.start();
-        await this.#publish(taken, await this.#storage.startSnapshot(this.#position()));
+        snapshot = transfer.snapshot();
+        await this.#publish(snapshot, await this.#storage.startSnapshot(this.#position()));
         this.#logWeight = 0;
         this.#stale = false;
       });
@@ -186,7 +194,6 @@ export class Keeper {
     // It must start here, with no write between the commit and it.
     const snapshot = this.#isCompactionDue() ? this.#instance.transfer.trySnapshot() : undefined;
     try {
-      snapshot?.start();
       await this.#storage.append(position, commit);
     } catch (error) {
       void snapshot?.release();

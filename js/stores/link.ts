@@ -74,7 +74,8 @@ export class Link implements Channel, Backing {
   encode(commands: readonly Queued[]): Uint8Array {
     const writer = this.#start();
     for (const [method, args] of commands) {
-      if (STATEFUL.test(`${method === CALL ? [args[0]].flat()[0] : method.name}`)) {
+      const name = method === CALL ? [args[0]].flat()[0] : method.name;
+      if (STATEFUL.test(name instanceof Uint8Array ? new TextDecoder().decode(name) : `${name}`)) {
         throw invalid(
           "this store has no connection to keep state on; use its multi() and watch() methods, and database 0",
         );
