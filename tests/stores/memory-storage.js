@@ -7,6 +7,7 @@ const { outputFiles } = await build({
     resolveDir: fileURLToPath(new URL("../../js", import.meta.url)),
     contents: `
       export { startEngine } from "./client/db.ts";
+      export { Connection } from "./client/connection.ts";
       export { platform } from "./platforms/server.ts";
       export { asyncDb } from "./stores/async-db.ts";
       export { Host } from "./stores/host.ts";
@@ -19,7 +20,7 @@ const { outputFiles } = await build({
   write: false,
 });
 const source = `${outputFiles[0].text}\n//# sourceURL=host-bundle.js`;
-const { startEngine, platform, asyncDb, Host } = await import(
+const { startEngine, platform, asyncDb, Connection, Host } = await import(
   `data:text/javascript;base64,${Buffer.from(source).toString("base64")}`
 );
 
@@ -58,11 +59,11 @@ export class MemoryStorage {
   }
 }
 
-export function newHost(storage, { compactAfter, ...options } = {}) {
-  return new Host(startEngine(platform, options), storage, compactAfter);
+export function newHost(storage, { compactAfter, timers = true, ...options } = {}) {
+  return new Host(startEngine({ ...platform, timers }, options), storage, compactAfter);
 }
 
-export { asyncDb };
+export { asyncDb, Connection };
 
 export async function openHosted(storage, options) {
   return asyncDb(await newHost(storage, options).open());
