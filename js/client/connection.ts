@@ -46,7 +46,14 @@ export class Connection implements Channel {
   /** As `run`, for a command that may wait. A last argument `{ signal }` cancels it. */
   async runBlocking(method: Method, all: unknown[], binary: boolean): Promise<unknown> {
     const [args, signal] = withoutSignal(all);
-    return runBlocking(this.instance, this.#client, { method, args, binary, signal });
+    signal?.throwIfAborted();
+    try {
+      // Most calls find something at once, and need no client of their own.
+      return this.run(method, args, binary);
+    } catch (error) {
+      if ((error as BrinkError).code !== "WOULDBLOCK") throw error;
+      return runBlocking(this.instance, this.#client, { method, args, binary, signal });
+    }
   }
 
   /** As `run`, for a command that is known only by name. If it has to wait, the result is a promise. */
@@ -54,7 +61,7 @@ export class Connection implements Channel {
     try {
       return this.run(CALL, args, binary);
     } catch (error) {
-      if ((error as BrinkError).code === "WOULDBLOCK") return this.runBlocking(CALL, args, binary);
+      if ((error as BrinkError).code === "WOULDBLOCK") return runBlocking(this.instance, this.#client, { method: CALL, args, binary, signal: undefined });
       throw error;
     }
   }
