@@ -61,7 +61,8 @@ export class Connection implements Channel {
     try {
       return this.run(CALL, args, binary);
     } catch (error) {
-      if ((error as BrinkError).code === "WOULDBLOCK") return runBlocking(this.instance, this.#client, { method: CALL, args, binary, signal: undefined });
+      if ((error as BrinkError).code === "WOULDBLOCK")
+        return runBlocking(this.instance, this.#client, { method: CALL, args, binary, signal: undefined });
       throw error;
     }
   }

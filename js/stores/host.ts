@@ -88,9 +88,15 @@ export class Host implements Backend {
 
   /**
    * Runs requests that may be sent again because their replies were lost. If they change anything, the replies
-   * are kept under `id` for `keepMs`, in the same commit, and a repeat gets those.
+   * are kept under `id` for `keepMs`, in the same commit, and a repeat gets those. If `mayKeep` refuses their
+   * size, a repeat still runs nothing, and gets no replies.
    */
-  sendOnce(id: string, requests: readonly Uint8Array[], keepMs: number): Promise<Uint8Array[]> {
+  sendOnce(
+    id: string,
+    requests: readonly Uint8Array[],
+    keepMs: number,
+    mayKeep?: (bytes: number) => boolean,
+  ): Promise<Uint8Array[]> {
     return this.#inTurn(() => {
       const { instance } = this;
       const kept = this.#own(instance.begin().command(ONCE_GET).text(id).end()).value(true);
@@ -99,7 +105,8 @@ export class Host implements Backend {
       const replies = requests.map((request) => this.#run(request));
       if (instance.call((core) => core.loggedBytes()) !== before) {
         const writer = instance.begin().command(ONCE_SET).text(id).number(keepMs);
-        writer.argument(pack(replies));
+        const bytes = replies.reduce((sum, reply) => sum + reply.length, 0);
+        writer.argument(pack(mayKeep?.(bytes) === false ? [] : replies));
         this.#own(writer.end());
       }
       return replies;

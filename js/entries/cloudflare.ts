@@ -1,0 +1,3 @@
+// `brinkdb/cloudflare`: a store in a Durable Object, shared by every Worker that has its binding.
+export { type ConnectOptions, connect } from "../stores/cloudflare/connect.ts";
+export { BrinkObject } from "../stores/cloudflare/object.ts";

@@ -1,0 +1,58 @@
+// What a Worker and its object say to each other, and the bounds that both rely on.
+import { BrinkError } from "../../runtime/error.ts";
+
+/** The requests of one RPC. Every engine takes this much, and their copies fit an isolate. */
+export const MAX_REQUEST = 16 * 1024 * 1024;
+/** The replies of one RPC, whose messages hold 32 MiB. */
+export const MAX_REPLY = 31 * 1024 * 1024;
+
+/** A Worker starts no retry later than this after the first try. */
+export const RETRY_MS = 4000;
+/** The object runs no retry that arrives later than this. */
+export const LATE_MS = 8000;
+/** Replies are kept this long. The rest is room for two machines' clocks to differ, and for the object to load. */
+export const KEEP_MS = 15_000;
+
+/** A blocked command asks again this often, so a Worker that has gone holds the object no longer. */
+export const PARK_MS = 20_000;
+/** What a subscription's socket says once messages flow. Any other text is a `Failure`. */
+export const SUBSCRIBED = "subscribed";
+
+/** An error as a value, because RPC drops the class and the code of one that is thrown. */
+export interface Failure {
+  code: string;
+  message: string;
+}
+
+export interface Calls {
+  /** Requests and replies are packed. An empty reply did not fit. A retry says when the first try was made. */
+  run(id: string, requests: Uint8Array, firstTriedAt?: number): Promise<Uint8Array | Failure>;
+  /** Returns when the commands of `probe` no longer reply `seen`, or after `millis`. It takes nothing. */
+  park(id: string, probe: Uint8Array, seen: Uint8Array, since: number, millis: number): Promise<unknown>;
+  unpark(id: string): Promise<void>;
+  stats(): Promise<object | Failure>;
+  snapshot(): Promise<ReadableStream<Uint8Array> | Failure>;
+  restore(source: ReadableStream<Uint8Array>): Promise<undefined | Failure>;
+}
+
+export interface Socket extends WebSocket {
+  accept(): void;
+  serializeAttachment(value: unknown): void;
+  deserializeAttachment(): unknown;
+}
+
+export interface Stub extends Calls {
+  fetch(url: string, init: RequestInit): Promise<Response & { webSocket?: Socket | null }>;
+}
+
+export function toFailure(error: unknown): Failure {
+  // The runtime's own errors say whether to retry, so they go on as they are.
+  if (!(error instanceof BrinkError)) throw error;
+  return { code: error.code, message: error.message };
+}
+
+export function unlessFailed<T>(result: T | Failure): T {
+  const { code, message } = (result ?? {}) as Partial<Failure>;
+  if (code !== undefined) throw new BrinkError(code, `${message}`);
+  return result as T;
+}

@@ -1,0 +1,111 @@
+// An object's engine, which is loaded when a call needs it and unloaded when another object needs the room.
+import { OPEN_OPTIONS, type OpenOptions, startEngine } from "../../client/db.ts";
+import { invalid } from "../../runtime/error.ts";
+import { known, size } from "../../runtime/options.ts";
+import type { Platform } from "../../runtime/platform.ts";
+import { Host } from "../host.ts";
+import { account, askForRoom, BUDGET, PULSE_MS, type Tenant, tryRoom } from "./budget.ts";
+import { Rows, type SqlStorage } from "./rows.ts";
+
+/** An engine with no data. */
+const EMPTY_BYTES = 1024 * 1024;
+/** Memory for each byte stored or sent, roughly. It is a guess only until the engine can be measured. */
+const SWELL = 3;
+
+export interface Events {
+  /** A new engine, before any call runs on it. */
+  loaded(host: Host): void;
+  committed(): void;
+}
+
+export class Resident implements Tenant {
+  usedAt = 0;
+  yieldsUntil = 0;
+  readonly maxMemory: number;
+  readonly #platform: Platform;
+  readonly #options: OpenOptions;
+  readonly #storage: SqlStorage;
+  readonly #events: Events;
+  #loaded: { host: Host; rows: Rows; memory: WebAssembly.Memory } | undefined;
+  #calls = 0;
+  #running = 0;
+  /** Room that running calls may yet grow into. */
+  #reserved = 0;
+  #pulse: ReturnType<typeof setInterval> | undefined;
+
+  constructor(platform: Platform, options: OpenOptions, storage: SqlStorage, events: Events) {
+    this.#platform = platform;
+    this.#options = known("BrinkObject", options, OPEN_OPTIONS);
+    this.maxMemory = size("maxMemory", options.maxMemory ?? platform.maxMemory);
+    // More could be written, and then never be loaded again.
+    if (this.maxMemory > BUDGET)
+      throw invalid(`maxMemory may be at most ${BUDGET / 2 ** 20}mb in a Durable Object`);
+    this.#storage = storage;
+    this.#events = events;
+  }
+
+  get bytes(): number {
+    return this.#loaded ? this.#loaded.memory.buffer.byteLength + this.#reserved : 0;
+  }
+
+  get isBusy(): boolean {
+    return this.#running > 0 || this.#loaded?.rows.isDrafting === true;
+  }
+
+  /** It touches no storage, so another object may call it. */
+  unload(): void {
+    const loaded = this.#loaded;
+    this.#loaded = undefined;
+    loaded?.host.instance.close();
+  }
+
+  /** Runs `action` on the engine, which stays loaded until it is done. It brings `incoming` bytes of data. */
+  async use<T>(incoming: number, action: (host: Host) => Promise<T>): Promise<T> {
+    this.#calls++;
+    // After a crash, the data is still in storage.
+    if (this.#loaded?.host.instance.isOpen === false) this.unload();
+    const since = Date.now();
+    let room = this.#roomFor(incoming);
+    for (; !tryRoom(this, room); room = this.#roomFor(incoming)) await askForRoom(this, room, since);
+    const host = this.#loaded?.host ?? this.#load();
+    this.#running++;
+    this.#reserved += room;
+    this.#report();
+    try {
+      return await action(host);
+    } finally {
+      this.#running--;
+      this.#reserved -= room;
+      this.#report();
+      tryRoom(this, 0);
+    }
+  }
+
+  /** Tells the budget how things stand, and goes on doing so for as long as there is work. */
+  #report(): void {
+    account(this);
+    if (this.isBusy) this.#pulse ??= setInterval(() => this.#report(), PULSE_MS);
+    else {
+      clearInterval(this.#pulse);
+      this.#pulse = undefined;
+    }
+  }
+
+  #roomFor(incoming: number): number {
+    const data = incoming + (this.#loaded ? 0 : this.#storage.sql.databaseSize);
+    return Math.min(data * SWELL, this.maxMemory * 1.25) + (this.#loaded ? 0 : EMPTY_BYTES);
+  }
+
+  #load(): Host {
+    const instance = startEngine(this.#platform, this.#options);
+    const rows = new Rows(this.#storage, {
+      calls: () => this.#calls,
+      committed: this.#events.committed,
+      drafting: () => this.#report(),
+    });
+    const host = new Host(instance, rows);
+    this.#loaded = { host, rows, memory: instance.call((_, memory) => memory) };
+    this.#events.loaded(host);
+    return host;
+  }
+}

@@ -1,0 +1,81 @@
+// The Worker that the tests drive.
+import { env } from "cloudflare:workers";
+import * as brink from "brinkdb";
+import { BrinkObject, connect } from "brinkdb/cloudflare";
+import { runCase } from "../suite.js";
+import { meter, serving } from "./actions.js";
+import { scenarios } from "./scenarios.js";
+
+/** The object, with a view of what it costs. */
+export class Watched extends BrinkObject {
+  #born = crypto.randomUUID();
+  #counts;
+  #requests = 0;
+  #loads = 0;
+
+  constructor(ctx, env) {
+    super(ctx, env);
+    this.#counts = meter(ctx);
+    const { sql } = ctx.storage;
+    const { exec } = sql;
+    sql.exec = (query, ...bindings) => {
+      if (query.includes("sqlite_master")) this.#loads++;
+      return exec(query, ...bindings);
+    };
+  }
+
+  run(...args) {
+    this.#requests++;
+    return super.run(...args);
+  }
+
+  usage() {
+    return { rows: this.#counts.rows, requests: this.#requests, loads: this.#loads, born: this.#born };
+  }
+
+  failWrites(failing) {
+    this.#counts.failing = failing;
+  }
+
+  restart() {
+    this.ctx.abort();
+  }
+}
+
+export class Small extends BrinkObject {
+  static options = { maxMemory: "1mb" };
+}
+
+export class Misspelt extends BrinkObject {
+  static options = { maxMemry: "1mb" };
+}
+
+export class Huge extends BrinkObject {
+  static options = { maxMemory: "512mb" };
+}
+
+const shared = connect(env.BRINK, { name: "shared" });
+const limiter = brink.rateLimiter(shared, {
+  name: "api",
+  algorithm: "sliding-log",
+  limit: 100,
+  window: "1h",
+});
+
+export default serving({
+  suite: (name) => runCase(name, { brink, store: connect(env.BRINK, { name }) }),
+  scenario: (name) => scenarios[name](name),
+  command: (...args) => shared.call(...args),
+  limit: async () => (await limiter.limit("one client")).allowed,
+  /** Ends its request with calls under way, which cancels them. */
+  abandon(...args) {
+    shared.call(...args);
+    return new Promise((resolve) => setTimeout(resolve, 100));
+  },
+  abandonAtOnce: (...args) => void shared.call(...args),
+  /** Enough bytes that compactions happen too. */
+  async transfer(client) {
+    const batch = shared.multi().incr(`count:${client}`).set(`filler:${client}`, "x".repeat(30_000));
+    return (await batch.incr("total").exec())[0][1];
+  },
+});
