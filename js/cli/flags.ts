@@ -4,8 +4,10 @@ import { invalid } from "../runtime/error.ts";
 import { size } from "../runtime/options.ts";
 
 export const USAGE = `Usage:
-  brinkdb [options]         a prompt on an in-memory store; also reads commands from a pipe
-  brinkdb serve [options]   an in-memory store that Redis clients can connect to
+  brinkdb [options]              a prompt; also reads commands from a pipe
+  brinkdb serve [options]        a server for Redis clients
+  brinkdb backup --dir D FILE    copy a folder's data into a file, even while it is served
+  brinkdb restore --dir D FILE   put a backup's data into a folder
 
 For the prompt:
   --raw            print replies as they are (the default in a pipe)
@@ -16,24 +18,52 @@ For serve:
   --host H         default 127.0.0.1; a host that is not loopback needs a password
   --password P     prefer BRINK_PASSWORD, since other users can see a command line
 
-For both:
+For backup and restore:
+  --force          replace a file that exists, or the data that the folder holds
+
+For the store:
+  --dir D          keep the data in this folder; without it, the data ends with the program
   --max-memory S   such as 64mb; default 512mb
   --eviction P     such as allkeys-lru; default noeviction
   -h, --help
   -v, --version
 `;
 
-const SHARED = {
+const OPTIONS = {
+  dir: { type: "string" },
   "max-memory": { type: "string" },
   eviction: { type: "string" },
   help: { type: "boolean", short: "h" },
   version: { type: "boolean", short: "v" },
+  raw: { type: "boolean" },
+  "no-raw": { type: "boolean" },
+  port: { type: "string" },
+  host: { type: "string" },
+  password: { type: "string" },
+  force: { type: "boolean" },
 } as const;
-const PROMPT = { raw: { type: "boolean" }, "no-raw": { type: "boolean" } } as const;
-const SERVE = { port: { type: "string" }, host: { type: "string" }, password: { type: "string" } } as const;
+
+const SUBCOMMANDS = ["serve", "backup", "restore"] as const;
+type Action = "prompt" | (typeof SUBCOMMANDS)[number];
+
+/** The options that are not for every action. */
+const ONLY_FOR: Record<string, Action[]> = {
+  raw: ["prompt"],
+  "no-raw": ["prompt"],
+  port: ["serve"],
+  host: ["serve"],
+  password: ["serve"],
+  force: ["backup", "restore"],
+  "max-memory": ["prompt", "serve", "restore"],
+  eviction: ["prompt", "serve"],
+};
 
 export interface Flags {
-  action: "prompt" | "serve" | "help" | "version";
+  action: Action | "help" | "version";
+  dir: string | undefined;
+  /** Only backup and restore have one, and they have a `dir` too. */
+  file: string | undefined;
+  force: boolean;
   raw: boolean | undefined;
   port: number;
   host: string;
@@ -48,29 +78,43 @@ function portOf(text: string): number {
 }
 
 export function parseFlags(args: string[]): Flags {
-  const options = { ...SHARED, ...PROMPT, ...SERVE };
+  const options = OPTIONS;
   // Not strict, because its messages differ between runtimes and give advice that does not fit.
   const { values, positionals, tokens } = parseArgs({ args, options, strict: false, tokens: true });
-  const serves = positionals[0] === "serve";
+  const action = SUBCOMMANDS.find((name) => name === positionals[0]) ?? "prompt";
   for (const token of tokens) {
     if (token.kind !== "option") continue;
     const { name, rawName, value, inlineValue } = token;
     if (!Object.hasOwn(options, name)) throw invalid(`there is no option ${rawName}`);
-    if (name in (serves ? PROMPT : SERVE))
-      throw invalid(`${rawName} is for ${serves ? "the prompt" : "serve"}`);
+    const actions = ONLY_FOR[name];
+    if (actions?.includes(action) === false)
+      throw invalid(`${rawName} is for ${actions.join(" or ").replace("prompt", "the prompt")}`);
     if (options[name as keyof typeof options].type === "boolean") {
       if (value !== undefined) throw invalid(`${rawName} takes no value`);
     } else if (!value || (!inlineValue && value.startsWith("--"))) throw invalid(`${rawName} needs a value`);
   }
   // The word is not repeated, since it may be a password that lost its flag.
-  if (serves && positionals.length > 1) throw invalid("serve takes only options, such as --port 6380");
+  if (action === "serve" && positionals.length > 1)
+    throw invalid("serve takes only options, such as --port 6380");
   const wantsHelp = values.help || positionals[0] === "help";
-  if (!serves && !wantsHelp && positionals.length > 0) {
-    throw invalid("the only subcommand is serve; to run Redis commands, pipe them in: echo PING | brinkdb");
+  if (action === "prompt" && !wantsHelp && positionals.length > 0) {
+    throw invalid(
+      "the subcommands are serve, backup and restore; to run Redis commands, pipe them in: echo PING | brinkdb",
+    );
   }
+  const takesFile = action === "backup" || action === "restore";
+  if (
+    takesFile &&
+    !wantsHelp &&
+    !values.version &&
+    (positionals.length !== 2 || !positionals[1] || !values.dir)
+  )
+    throw invalid(`${action} takes a folder and one file: brinkdb ${action} --dir data data.brink`);
+  if (positionals[1] === "-") throw invalid(`${action} takes a file's name, and has no "-"`);
   if (values.raw && values["no-raw"]) throw invalid("give --raw or --no-raw, not both");
 
   const {
+    dir,
     port,
     host,
     password,
@@ -78,7 +122,10 @@ export function parseFlags(args: string[]): Flags {
     "max-memory": memory,
   } = values as Record<string, string | undefined>;
   return {
-    action: wantsHelp ? "help" : values.version ? "version" : serves ? "serve" : "prompt",
+    action: wantsHelp ? "help" : values.version ? "version" : action,
+    dir,
+    file: positionals[1],
+    force: values.force === true,
     raw: values["no-raw"] ? false : (values.raw as true | undefined),
     port: portOf(port ?? "6379"),
     host: host?.trim() ?? "127.0.0.1",

@@ -20,13 +20,18 @@ export class Link extends RespConnection {
     this.#waiter = waiter;
   }
 
-  /** Runs a command at once. Resolves when it no longer blocks, or the link is closed. */
+  get isBlocked(): boolean {
+    return this.awaitTimeout();
+  }
+
+  /** Runs a command. Resolves when it has been answered, or the link is closed. */
   async send(request: Uint8Array): Promise<void> {
     this.receive(request);
-    while (this.awaitTimeout()) {
-      await new Promise<void>((resolve) => {
-        this.#waiter.wake = resolve;
-      });
+    while (this.storing || this.isBlocked) {
+      await (this.storing ??
+        new Promise<void>((resolve) => {
+          this.#waiter.wake = resolve;
+        }));
     }
   }
 

@@ -1,18 +1,19 @@
 // What the program does with its arguments.
 import process from "node:process";
-import type { Db, Eviction } from "../client/db.ts";
+import type { Eviction } from "../client/db.ts";
+import type { Store } from "../client/store.ts";
 import { open } from "../entries/node.ts";
 import { version } from "../generated/help.ts";
 import { BrinkError } from "../runtime/error.ts";
 import { serve } from "../server/serve.ts";
+import { openFile } from "../stores/file/open.ts";
+import { backup, restore, SIGNALS } from "./backup.ts";
 import { type Flags, parseFlags, USAGE } from "./flags.ts";
 import { complain } from "./output.ts";
 import { runPipe } from "./pipe.ts";
 import { runPrompt } from "./prompt.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
-
-async function runServer(db: Db, { port, host, password: given }: Flags): Promise<void> {
+async function runServer(db: Store, { port, host, password: given }: Flags): Promise<void> {
   const password = given ?? process.env.BRINK_PASSWORD;
   // An unset shell variable would otherwise open the server to everyone.
   if (password === "")
@@ -35,12 +36,23 @@ async function run(flags: Flags): Promise<number> {
     process.stdout.write(flags.action === "help" ? USAGE : `brinkdb ${version}\n`);
     return 0;
   }
-  const db = open({ maxMemory: flags.maxMemory, eviction: flags.eviction as Eviction | undefined });
+  const { action, dir, file, force } = flags;
+  const options = { maxMemory: flags.maxMemory, eviction: flags.eviction as Eviction | undefined };
+  if (dir !== undefined && file !== undefined) {
+    const done = action === "backup" ? backup(dir, file, force) : restore(dir, file, force, options);
+    process.stdout.write(`${await done}\n`);
+    return 0;
+  }
+  const db = dir === undefined ? open(options) : await openFile(dir, options);
   const isRaw = flags.raw ?? !process.stdout.isTTY;
-  if (flags.action === "serve") await runServer(db, flags);
-  else if (process.stdin.isTTY) await runPrompt(db, isRaw, version);
-  else return runPipe(db, isRaw);
-  return 0;
+  try {
+    if (action === "serve") await runServer(db, flags);
+    else if (process.stdin.isTTY) await runPrompt(db, isRaw, version, dir);
+    else return await runPipe(db, isRaw);
+    return 0;
+  } finally {
+    await db.close();
+  }
 }
 
 /** Resolves to the exit status: 1 if something failed, and 2 if the arguments were wrong. */

@@ -2,6 +2,7 @@
 import process from "node:process";
 import { createInterface, type Interface } from "node:readline";
 import type { Store } from "../client/store.ts";
+import { sleep } from "../runtime/timers.ts";
 import { complete, hint } from "./assist.ts";
 import { HISTORY_LINES, History, holdsPassword } from "./history.ts";
 import { complain, print } from "./output.ts";
@@ -29,8 +30,9 @@ function showHints(editor: Interface, isWaiting: () => boolean): void {
   });
 }
 
-export async function runPrompt(store: Store, isRaw: boolean, version: string): Promise<void> {
-  terminal.write(`Brink ${version}, in memory: the data ends when you leave. Type HELP to begin.\n`);
+export async function runPrompt(store: Store, isRaw: boolean, version: string, dir?: string): Promise<void> {
+  const where = dir ? `on ${dir}: each write is saved` : "in memory: the data ends when you leave";
+  terminal.write(`Brink ${version}, ${where}. Type HELP to begin.\n`);
   const history = new History(complain);
   const editor = createInterface({
     input: process.stdin,
@@ -72,11 +74,10 @@ export async function runPrompt(store: Store, isRaw: boolean, version: string): 
   editor.on("history", (lines: string[]) => {
     if (holdsPassword(lines[0] ?? "")) lines.shift();
   });
-  let finished = Promise.resolve();
   editor.on("line", (line) => {
     history.add(line);
     entered.push(line);
-    if (!running) finished = runEntered();
+    if (!running) void runEntered();
   });
   editor.on("SIGINT", () => {
     const hadText = editor.line !== "";
@@ -84,7 +85,9 @@ export async function runPrompt(store: Store, isRaw: boolean, version: string): 
     editor.write(null, { ctrl: true, name: "u" });
     entered.length = 0;
     const cancelled = (running || !hadText) && session.cancel();
-    terminal.write(cancelled || hadText ? "^C\n" : "\n(QUIT or Ctrl-D leaves, and drops the data)\n");
+    terminal.write(
+      cancelled || hadText ? "^C\n" : `\n(QUIT or Ctrl-D leaves${dir ? "" : ", and drops the data"})\n`,
+    );
     if (!running) ask();
   });
   if (process.env.TERM !== "dumb" && terminal.isTTY) showHints(editor, () => !running && !closed);
@@ -94,7 +97,7 @@ export async function runPrompt(store: Store, isRaw: boolean, version: string): 
   closed = true;
   if (!session.ended) terminal.write("\n");
   // Lines that came together with Ctrl-D still run, unless one of them blocks.
-  await Promise.race([finished, new Promise((resolve) => setTimeout(resolve))]);
+  while (running && !session.isBlocked) await sleep(1);
   entered.length = 0;
   session.close();
 }

@@ -56,19 +56,24 @@ export class Session {
     return this.#queued !== undefined;
   }
 
+  get isBlocked(): boolean {
+    return this.#link.isBlocked;
+  }
+
   /** Runs a line, and resolves to the error that it was answered with, if any. Throws if it cannot be run. */
   async run(line: Uint8Array): Promise<string | undefined> {
     if (/^\s*(#|$)/.test(toText(line))) return undefined;
     const words = split(line);
     const names = words.slice(0, 3).map((word) => toText(word).toUpperCase());
     if (this.#answerOwn(names)) return undefined;
+    if (!this.#link.connected) this.#reconnect();
     const replies: Value[] = [];
     this.#replies = replies;
     this.#isReport = REPORTS.test(names.join(" "));
     await this.#link.send(encode(words));
     this.#replies = undefined;
     for (const reply of replies) this.#note(names, reply);
-    // The engine hangs up on a request that is too large.
+    // The engine hangs up on a request that is too large, and when storage fails.
     if (!this.#link.connected) this.#reconnect();
     return replies.map(errorIn).find(Boolean);
   }
@@ -88,12 +93,12 @@ export class Session {
     this.#link.close();
     this.#topics.clear();
     this.#queued = undefined;
-    let restored = false;
-    this.#link = new Link(this.#store, (replies) => restored && this.#receive(replies));
-    for (const line of [`SELECT ${this.#database}`, `HELLO ${this.#protocol}`]) {
-      void this.#link.send(encode(split(toBytes(line))));
-    }
-    restored = true;
+    const lines = [`SELECT ${this.#database}`, `HELLO ${this.#protocol}`];
+    let unanswered = lines.length;
+    this.#link = new Link(this.#store, (replies) => {
+      if (unanswered-- <= 0 || decode(replies)[0]?.type === "error") this.#receive(replies);
+    });
+    for (const line of lines) this.#link.receive(encode(split(toBytes(line))));
   }
 
   #answerOwn([name, ...rest]: string[]): boolean {

@@ -1,11 +1,13 @@
 // One RESP client of a store, over any byte stream. The engine parses and encodes; this paces the two ends.
-import { channelOf, type Store } from "../client/store.ts";
-import { invalid } from "../runtime/error.ts";
+import { type Channel, channelOf, type Store } from "../client/store.ts";
+import { type BrinkError, invalid } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
 import { Listener } from "../runtime/listener.ts";
 import type { Reader } from "../runtime/reader.ts";
 import { nextTurn } from "../runtime/timers.ts";
 import { utf8 } from "../runtime/writer.ts";
+import type { Keeper } from "../stores/keeper.ts";
+import { Gate } from "./gate.ts";
 
 /** `Flow` in src/engine/remote.rs. */
 const BUSY = 1;
@@ -41,14 +43,20 @@ export interface Peer {
   password?: string | undefined;
 }
 
-export function engineOf(owner: string, store: Store): Instance {
-  const { instance } = channelOf(owner, store);
-  if (!instance) throw invalid(`${owner} needs a store whose engine runs in this process`);
-  return instance;
+/** A durable store has a keeper too. */
+export function engineOf(owner: string, store: Store): { instance: Instance; keeper?: Keeper } {
+  const channel: Channel & { backend?: { instance?: Instance; keeper?: Keeper } } = channelOf(owner, store);
+  const { instance, keeper } = channel.backend ?? { instance: channel.instance };
+  if (!instance || (channel.backend && !keeper))
+    throw invalid(`${owner} needs a store whose engine runs in this process`);
+  return { instance, keeper };
 }
 
 export class RespConnection extends Listener {
   readonly #transport: Transport;
+  readonly #gate: Gate | undefined;
+  /** Input that waits for a durable store to be ready, and the end of that wait. */
+  #deferred: { pieces: Uint8Array[]; fed: Promise<void> } | undefined;
   #flow = 0;
   #scheduled = false;
   #reading = true;
@@ -57,8 +65,21 @@ export class RespConnection extends Listener {
   constructor(store: Store, transport: Transport, peer: Peer = {}) {
     const { address = "", localAddress = "", password = "" } = peer;
     const addresses = utf8(`${address} ${localAddress}`);
-    super(engineOf("a RESP connection", store), (core) => core.connectRemote(addresses, utf8(password)));
-    this.#transport = transport;
+    const { instance, keeper } = engineOf("a RESP connection", store);
+    super(instance, (core) => core.connectRemote(addresses, utf8(password)));
+    this.#gate =
+      keeper &&
+      new Gate(instance, keeper, transport, {
+        released: () => this.#pace(),
+        lost: () => this.disconnect(),
+        isTrusted: () => password === "" || this.authenticated,
+      });
+    this.#transport = this.#gate ?? transport;
+  }
+
+  /** Nothing unless input or replies are waiting for storage. Otherwise wait for it, and ask again. */
+  protected get storing(): Promise<void> | undefined {
+    return this.#deferred?.fed ?? this.#gate?.emptied;
   }
 
   get authenticated(): boolean {
@@ -101,7 +122,9 @@ export class RespConnection extends Listener {
   #feed(bytes: Uint8Array): void {
     if (!this.connected) return;
     try {
+      if (this.#gate !== undefined && this.#defers(this.#gate, bytes)) return;
       this.#flow = this.instance.feed(this.client, bytes, this.#transport);
+      this.#gate?.hold();
       if (this.#flow === BLOCKED && !this.awaitTimeout()) this.#flow = BUSY;
       this.#pace();
     } catch {
@@ -110,8 +133,30 @@ export class RespConnection extends Listener {
     }
   }
 
+  #defers(gate: Gate, bytes: Uint8Array): boolean {
+    if (this.#deferred === undefined) {
+      const obstacle = gate.obstacle();
+      if (obstacle === undefined) return false;
+      const pieces: Uint8Array[] = [];
+      const resume = (): void => {
+        this.#deferred = undefined;
+        for (const piece of pieces) this.#feed(piece);
+      };
+      const refuse = async (error: BrinkError): Promise<void> => {
+        // Replies that were stored in time still come first.
+        await gate.emptied;
+        this.#deferred = undefined;
+        gate.refuse(error);
+      };
+      this.#deferred = { pieces, fed: obstacle.then(resume, refuse) };
+      this.#setReading(false);
+    }
+    this.#deferred.pieces.push(new Uint8Array(bytes));
+    return true;
+  }
+
   #pace(): void {
-    if (!this.connected) return;
+    if (!this.connected || this.#deferred !== undefined) return;
     const flow = this.#flow;
     if (flow === CLOSE || (this.#ended && flow !== BUSY)) {
       this.#close(true);
@@ -120,7 +165,10 @@ export class RespConnection extends Listener {
     const congested = this.#transport.backlog() > PAUSE_AT;
     if (flow === BUSY && !congested) this.#schedule();
     // A blocked client is still read, since that is how its going is noticed.
-    const reading = flow === BLOCKED || (flow !== BUSY && !congested);
+    this.#setReading(flow === BLOCKED || (flow !== BUSY && !congested));
+  }
+
+  #setReading(reading: boolean): void {
     if (reading !== this.#reading) this.#transport.setReading(reading);
     this.#reading = reading;
   }

@@ -34,6 +34,10 @@ impl Log {
         Some(frame::seal(Kind::Commit, self.position, &records))
     }
 
+    pub fn is_snapshotting(&self) -> bool {
+        self.snapshot.is_some()
+    }
+
     /// The one before must have been taken to its end.
     pub fn start_snapshot(&mut self, space: &mut Keyspace) {
         space.start_snapshot();

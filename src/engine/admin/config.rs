@@ -68,7 +68,7 @@ fn set(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
         };
         let value = match changes.iter().any(|(other, _)| other.name == setting.name) {
             true => Err(Error::Fixed("duplicate parameter")),
-            false => setting.parse(text),
+            false => setting.parse(engine, text),
         };
         let lead = b"ERR CONFIG SET failed (possibly related to argument '";
         changes

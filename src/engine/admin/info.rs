@@ -70,8 +70,8 @@ fn write_section(engine: &Engine, section: &str, text: &mut Vec<u8>) {
         }
         "Persistence" => fill(
             text,
-            "loading:0\nasync_loading:0\nrdb_bgsave_in_progress:0\naof_enabled:0\naof_rewrite_in_progress:0\n",
-            &[],
+            "loading:0\nasync_loading:0\nrdb_bgsave_in_progress:0\naof_enabled:%\naof_rewrite_in_progress:%\n",
+            &[space.journal.enabled.into(), (space.journal.enabled && engine.log.is_snapshotting()).into()],
             &[],
         ),
         "Stats" => {

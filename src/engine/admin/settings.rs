@@ -20,8 +20,8 @@ enum Kind {
     Signed(fn(&mut Engine) -> &mut i64, i64, i64),
     Policy,
     Events,
-    /// The one value that is true of Brink.
-    Only(&'static str),
+    /// The one value that is true of a store in memory, and of a durable one.
+    Only([&'static str; 2]),
     Databases,
 }
 
@@ -49,8 +49,8 @@ pub const SETTINGS: &[Setting] = &[
         Kind::Signed(|engine| &mut engine.observer.slow.threshold, -1, i64::MAX),
     ),
     setting("slowlog-max-len", Kind::Count(|engine| &mut engine.observer.slow.max_len, MAX_SLOW_LOG)),
-    setting("save", Kind::Only("")),
-    setting("appendonly", Kind::Only("no")),
+    setting("save", Kind::Only(["", ""])),
+    setting("appendonly", Kind::Only(["no", "yes"])),
     setting("databases", Kind::Databases),
     setting("hash-max-listpack-entries", tuning!(Count, hash.entries, MAX_PACKED)),
     setting("hash-max-listpack-value", tuning!(Size, hash.item_bytes, MAX_PACKED)),
@@ -75,13 +75,13 @@ impl Setting {
             Kind::Databases => DATABASES as i64,
             Kind::Policy => return engine.keyspace.usage.policy.name.into(),
             Kind::Events => return spell_classes(engine.keyspace.notices.classes),
-            Kind::Only(text) => return text.into(),
+            Kind::Only(texts) => return texts[usize::from(engine.keyspace.journal.enabled)].into(),
         };
         filled("%", &[number], &[])
     }
 
     /// An error gives only the reason.
-    pub fn parse(&self, text: &[u8]) -> Result<i64> {
+    pub fn parse(&self, engine: &Engine, text: &[u8]) -> Result<i64> {
         match self.kind {
             Kind::Count(..) => between(text, 0, i64::MAX),
             Kind::Signed(_, least, most) => between(text, least, most),
@@ -107,7 +107,8 @@ impl Setting {
                     None => Err(Error::Fixed("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")),
                 }
             }),
-            Kind::Only(only) => {
+            Kind::Only(texts) => {
+                let only = texts[usize::from(engine.keyspace.journal.enabled)];
                 check(only.as_bytes().eq_ignore_ascii_case(text), "Brink leaves out Redis's files")
                     .map(|()| 0)
             }

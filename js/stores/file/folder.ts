@@ -1,0 +1,104 @@
+// The files of a store. Each compaction starts a generation, with a log of its own; the snapshot of a generation
+// holds all earlier logs. So the data is the newest snapshot, and every log from its generation on.
+// Generation 0 has no snapshot.
+import { type FileHandle, open, readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { BrinkError } from "../../runtime/error.ts";
+import { codeOf, readChunks } from "./disk.ts";
+
+type Kind = "log" | "snapshot";
+
+export const DRAFT = "brink-snapshot.draft";
+const NAME = /^brink-(0|[1-9]\d{0,14})\.(log|snapshot)$/;
+/** A reader without the lock looks again when a compaction removes files under it. */
+const ATTEMPTS = 5;
+
+export function nameOf(generation: number, kind: Kind): string {
+  return `brink-${generation}.${kind}`;
+}
+
+export function isStoreFile(name: string): boolean {
+  return name === DRAFT || NAME.test(name);
+}
+
+/** Oldest first. Any other file is not Brink's to touch. */
+export async function listFiles(dir: string): Promise<{ name: string; generation: number; kind: Kind }[]> {
+  return (await readdir(dir))
+    .flatMap((name) => {
+      const match = NAME.exec(name);
+      return match ? [{ name, generation: Number(match[1]), kind: match[2] as Kind }] : [];
+    })
+    .sort((a, b) => a.generation - b.generation);
+}
+
+interface Part {
+  kind: Kind;
+  file: FileHandle;
+  size: number;
+}
+
+/** The data at one moment. Its files are open, so a writer may go on to append to them or remove them. */
+export class Contents {
+  /** The generations of the snapshot and of the last log. */
+  first = 0;
+  last = 0;
+  readonly #parts: Part[] = [];
+
+  /** Nothing if the folder holds no store. */
+  static async open(dir: string): Promise<Contents | undefined> {
+    for (let attempt = 1; ; attempt++) {
+      const contents = new Contents();
+      try {
+        return (await contents.#open(dir)) ? contents : undefined;
+      } catch (error) {
+        await contents.close();
+        if (attempt === ATTEMPTS || !["ENOENT", "CORRUPT"].includes(codeOf(error) ?? "")) throw error;
+      }
+    }
+  }
+
+  get size(): number {
+    return this.#parts.reduce((sum, part) => sum + part.size, 0);
+  }
+
+  get lastLogSize(): number {
+    return (this.#parts.at(-1) as Part).size;
+  }
+
+  /** Each kind can be read once. */
+  async *read(kind: Kind): AsyncGenerator<Uint8Array, void> {
+    for (const part of this.#parts) if (part.kind === kind) yield* readChunks(part.file, part.size);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#parts.splice(0).map(({ file }) => file.close()));
+  }
+
+  async #open(dir: string): Promise<boolean> {
+    const files = await listFiles(dir);
+    const newest = files.at(-1);
+    if (newest === undefined) return false;
+    this.first = files.findLast(({ kind }) => kind === "snapshot")?.generation ?? 0;
+    this.last = newest.generation;
+    const add = async (generation: number, kind: Kind): Promise<void> => {
+      const name = nameOf(generation, kind);
+      if (!files.some((file) => file.name === name)) {
+        const missing = generation === 0 ? "the snapshot" : name;
+        throw new BrinkError("CORRUPT", `CORRUPT ${missing} is missing`);
+      }
+      const part = { kind, file: await open(join(dir, name), "r"), size: 0 };
+      this.#parts.push(part);
+      part.size = (await part.file.stat()).size;
+      if (kind === "snapshot" && part.size === 0) throw new BrinkError("CORRUPT", `CORRUPT ${name} is empty`);
+    };
+    if (this.first > 0) await add(this.first, "snapshot");
+    for (let generation = this.first; generation <= this.last; generation++) await add(generation, "log");
+    return true;
+  }
+}
+
+/** A log was whole when the next began, so only the last can be torn. */
+export function checkTorn(bytes: number, lastLogSize: number): void {
+  if (bytes > lastLogSize)
+    throw new BrinkError("CORRUPT", "CORRUPT the log is damaged before its last commit");
+}
