@@ -78,18 +78,17 @@ function portOf(text: string): number {
 }
 
 export function parseFlags(args: string[]): Flags {
-  const options = OPTIONS;
   // Not strict, because its messages differ between runtimes and give advice that does not fit.
-  const { values, positionals, tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  const { values, positionals, tokens } = parseArgs({ args, options: OPTIONS, strict: false, tokens: true });
   const action = SUBCOMMANDS.find((name) => name === positionals[0]) ?? "prompt";
   for (const token of tokens) {
     if (token.kind !== "option") continue;
     const { name, rawName, value, inlineValue } = token;
-    if (!Object.hasOwn(options, name)) throw invalid(`there is no option ${rawName}`);
+    if (!Object.hasOwn(OPTIONS, name)) throw invalid(`there is no option ${rawName}`);
     const actions = ONLY_FOR[name];
     if (actions?.includes(action) === false)
       throw invalid(`${rawName} is for ${actions.join(" or ").replace("prompt", "the prompt")}`);
-    if (options[name as keyof typeof options].type === "boolean") {
+    if (OPTIONS[name as keyof typeof OPTIONS].type === "boolean") {
       if (value !== undefined) throw invalid(`${rawName} takes no value`);
     } else if (!value || (!inlineValue && value.startsWith("--"))) throw invalid(`${rawName} needs a value`);
   }

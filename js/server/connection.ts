@@ -69,7 +69,7 @@ export class RespConnection extends Listener {
     super(instance, (core) => core.connectRemote(addresses, utf8(password)));
     this.#gate =
       keeper &&
-      new Gate(instance, keeper, transport, {
+      new Gate(keeper, transport, {
         released: () => this.#pace(),
         lost: () => this.disconnect(),
         isTrusted: () => password === "" || this.authenticated,

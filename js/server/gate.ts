@@ -1,12 +1,8 @@
 // Between a durable store and one client: nothing goes out until all that it could show is stored.
 import type { BrinkError } from "../runtime/error.ts";
-import type { Instance } from "../runtime/instance.ts";
 import { utf8 } from "../runtime/writer.ts";
 import type { Keeper } from "../stores/keeper.ts";
 import type { Transport } from "./connection.ts";
-
-/** Clients wait while this much is in no commit yet, so that they cannot outrun the disk. */
-const MAX_UNSTORED = 1024 * 1024;
 
 /** What waits for one commit. */
 interface Held {
@@ -24,7 +20,6 @@ export interface GateOwner {
 }
 
 export class Gate implements Transport {
-  readonly #instance: Instance;
   readonly #keeper: Keeper;
   readonly #inner: Transport;
   readonly #owner: GateOwner;
@@ -35,8 +30,7 @@ export class Gate implements Transport {
   /** Resolves when nothing is held. */
   emptied: Promise<void> | undefined;
 
-  constructor(instance: Instance, keeper: Keeper, inner: Transport, owner: GateOwner) {
-    this.#instance = instance;
+  constructor(keeper: Keeper, inner: Transport, owner: GateOwner) {
     this.#keeper = keeper;
     this.#inner = inner;
     this.#owner = owner;
@@ -44,10 +38,7 @@ export class Gate implements Transport {
 
   /** Nothing if commands may run. Otherwise wait for the result, and ask again. */
   obstacle(): Promise<void> | undefined {
-    if (this.#keeper.isBusy) return this.#keeper.ready();
-    return this.#instance.call((core) => core.loggedBytes()) > MAX_UNSTORED
-      ? this.#keeper.settled()
-      : undefined;
+    return this.#keeper.ready();
   }
 
   /** Starts the commit of what has just run, which may have had no reply. Gives its place, if it must wait. */
