@@ -24,6 +24,21 @@ async function drain(db, start) {
   return longest;
 }
 
+/** The longest stall until `work` has ended, while a key is written in every turn. */
+async function beside(db, work) {
+  globalThis.gc();
+  let done = false;
+  const working = work().finally(() => {
+    done = true;
+  });
+  const longest = await longestStall(() => {
+    db.set(`user:${Math.floor(Math.random() * COUNT)}`, "fedcba9876543210");
+    return done;
+  });
+  await working;
+  return longest;
+}
+
 async function measure({ open }) {
   let now = 1.8e12;
   const db = open({ clock: () => now });
@@ -34,6 +49,7 @@ async function measure({ open }) {
     now += 100;
   });
   await grow((key) => db.set(key, "0123456789abcdef"));
+  stalls["a snapshot of 1M keys"] = await beside(db, () => db.snapshot().pipeTo(new WritableStream()));
   stalls["FLUSHALL of 1M keys"] = await drain(db, () => db.flushall());
   await grow((field) => db.hset("big", field, "1"));
   stalls["deleting a 1M-field hash"] = await drain(db, () => db.del("big"));

@@ -19,7 +19,7 @@ export async function freePort() {
 
 /**
  * Starts an empty server that saves nothing. `args` are more of redis-server's own arguments.
- * Resolves to `{ host, port, url, pid, dir, stop() }` once it accepts connections.
+ * Resolves to `{ host, port, url, pid, dir, log, stop() }` once it accepts connections. `log` is what it printed by then.
  */
 export async function startRedis(args = []) {
   for (let attempt = 1; ; attempt++) {
@@ -64,5 +64,5 @@ async function launch(port, args) {
     await stop();
     throw error;
   }
-  return { host: HOST, port, url: `redis://${HOST}:${port}`, pid: child.pid, dir, stop };
+  return { host: HOST, port, url: `redis://${HOST}:${port}`, pid: child.pid, dir, log, stop };
 }
