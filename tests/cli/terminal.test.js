@@ -1,5 +1,6 @@
 // The prompt on a pseudo-terminal, which `script` provides.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -9,8 +10,10 @@ import { RUNTIMES, start } from "./program.js";
 const [CTRL_C, CTRL_D, UP] = ["\x03", "\x04", "\x1b[A"];
 
 const folder = temporaryFolder();
+const hasScript = spawnSync("sh", ["-c", "command -v script"]).status === 0;
 
 async function terminal(t, command, history = join(folder, crypto.randomUUID())) {
+  assert.ok(hasScript, "these tests need `script` on PATH: install util-linux (bsdutils on Debian)");
   const line = `stty cols 120 rows 40; exec ${command.map((word) => `'${word}'`).join(" ")}`;
   const args = process.platform === "darwin" ? ["/dev/null", "sh", "-c", line] : ["-ec", line, "/dev/null"];
   const { child, done, expect } = start(["script", "-q", ...args], {
