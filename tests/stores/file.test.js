@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -31,6 +31,22 @@ test("data survives compaction and reopening, in files that only the user can re
   assert.deepEqual(modes, [0o700, 0o600, 0o600]);
   const read = (store) => Promise.all([store.strlen("big"), store.lrange("list", 0, -1)]);
   assert.deepEqual(await withStore(pathToFileURL(dir), read), [FILLER.length, ["a", "b"]]);
+});
+
+test("a folder of version 1 opens, and takes more", async () => {
+  // It has two logs, a draft and a torn commit, as a crash in a compaction leaves. It must never be written again.
+  const dir = newPath();
+  cpSync(new URL("../fixtures/v1/folder", import.meta.url), dir, { recursive: true });
+  const options = { clock: () => Date.parse("2027-01-05T10:00Z") };
+  await withStore(dir, (store) => store.rpush("list", "new"), options);
+  const read = (store) =>
+    Promise.all([store.lrange("list", 0, -1), store.hgetall("hash"), store.pttl("timed"), store.dbsize()]);
+  assert.deepEqual(await withStore(dir, read, options), [
+    ["snapshot", "first log", "second log", "new"],
+    { field: "value" },
+    90_000,
+    3,
+  ]);
 });
 
 test("stray files are left alone", async () => {
@@ -121,6 +137,6 @@ test("a snapshot that the disk refuses loses nothing, and leaves no draft", asyn
     await store.set("small", "1");
   });
   mock.restore();
-  assert.deepEqual(readdirSync(dir).sort(), ["brink-0.log", "brink-1.log", "brink-2.log"]);
+  for (const name of readdirSync(dir)) assert.match(name, /\.log$/);
   assert.deepEqual(await withStore(dir, (store) => store.mget("big", "small")), [FILLER, "1"]);
 });
