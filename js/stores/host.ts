@@ -1,7 +1,5 @@
 // A durable engine in this isolate, behind the seam that other isolates can reach too.
-
-import { ONCE_GET, ONCE_SET } from "../generated/commands.ts";
-import { concat, pack, readerOf, unpack } from "../runtime/bytes.ts";
+import { concat, readerOf } from "../runtime/bytes.ts";
 import { BrinkError } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
 import { dropped, Listener } from "../runtime/listener.ts";
@@ -11,10 +9,16 @@ import { nextTurn } from "../runtime/timers.ts";
 import type { SnapshotSource } from "../runtime/transfer.ts";
 import type { Backend, Hearing } from "./backend.ts";
 import { Keeper } from "./keeper.ts";
+import { KeptReplies, type Once } from "./once.ts";
 import type { Storage } from "./storage.ts";
 
 /** A pipeline lets the event loop turn after this much of its request. */
 const SLICE = 64 * 1024;
+
+export interface WaitOnce extends Once {
+  /** The command has blocked, until this time by the store's clock. */
+  blocked?(until: number): void;
+}
 
 /** A client of its own, for a blocking command or a subscription. */
 class Tap extends Listener {
@@ -23,6 +27,10 @@ class Tap extends Listener {
   constructor(instance: Instance, hearing: Hearing) {
     super(instance, (core) => core.connectListener(0));
     this.#hearing = hearing;
+  }
+
+  get until(): number {
+    return this.instance.call((core) => core.blockedUntil(this.client));
   }
 
   /** Gives the reply, or nothing if the command has blocked. */
@@ -48,6 +56,7 @@ export class Host implements Backend {
   readonly instance: Instance;
   readonly keeper: Keeper;
   readonly #client: number;
+  readonly #kept: KeptReplies;
   /** The last request that had to wait for its turn. */
   #line: Promise<unknown> | undefined;
   #closed: Promise<void> | undefined;
@@ -57,6 +66,7 @@ export class Host implements Backend {
     this.instance = instance;
     this.keeper = new Keeper(instance, storage, compactAfter);
     this.#client = instance.call((core) => core.connect());
+    this.#kept = new KeptReplies(instance, this.#client);
   }
 
   get maxRequest(): number {
@@ -88,32 +98,28 @@ export class Host implements Backend {
 
   /**
    * Runs requests that may be sent again because their replies were lost. If they change anything, the replies
-   * are kept under `id` for `keepMs`, in the same commit, and a repeat gets those. If `mayKeep` refuses their
-   * size, a repeat still runs nothing, and gets no replies.
+   * are kept in the same commit, and a repeat gets those.
    */
-  sendOnce(
-    id: string,
-    requests: readonly Uint8Array[],
-    keepMs: number,
-    mayKeep?: (bytes: number) => boolean,
-  ): Promise<Uint8Array[]> {
+  sendOnce(once: Once, requests: readonly Uint8Array[]): Promise<Uint8Array[]> {
     return this.#inTurn(() => {
-      const { instance } = this;
-      const kept = this.#own(instance.begin().command(ONCE_GET).text(id).end()).value(true);
-      if (kept !== null) return unpack(kept as Uint8Array);
-      const before = instance.call((core) => core.loggedBytes());
+      const kept = this.#kept.recall(once);
+      if (kept) return kept;
+      const before = this.instance.call((core) => core.loggedBytes());
       const replies = requests.map((request) => this.#run(request));
-      if (instance.call((core) => core.loggedBytes()) !== before) {
-        const writer = instance.begin().command(ONCE_SET).text(id).number(keepMs);
-        const bytes = replies.reduce((sum, reply) => sum + reply.length, 0);
-        writer.argument(pack(mayKeep?.(bytes) === false ? [] : replies));
-        this.#own(writer.end());
-      }
+      if (this.instance.call((core) => core.loggedBytes()) !== before) this.#kept.keep(once, replies);
       return replies;
     });
   }
 
-  wait(request: Uint8Array, signal: AbortSignal | undefined): Promise<Uint8Array> {
+  /** Frees the replies of a call that will not be sent again. */
+  forget(once: Once): Promise<void> {
+    return this.#inTurn(() => {
+      if (this.#kept.recall(once)) this.#kept.keep({ ...once, keepMs: 1 }, []);
+    });
+  }
+
+  /** With `once`, as `sendOnce`. A repeat whose reply was not kept gets no bytes. */
+  wait(request: Uint8Array, signal: AbortSignal | undefined, once?: WaitOnce): Promise<Uint8Array> {
     return new Promise<Uint8Array>((resolve, reject) => {
       let tap: Tap | undefined;
       const abort = (): void => tap?.fail(signal?.reason);
@@ -123,6 +129,8 @@ export class Host implements Backend {
       };
       const hear = (reply: Uint8Array): void => {
         end();
+        // No command may run here, inside the one that has served this.
+        if (once) this.keeper.addToCommit(() => this.#kept.keep(once, [reply]));
         resolve(this.#afterStoring(reply));
       };
       const fail = (error: unknown): void => {
@@ -130,11 +138,14 @@ export class Host implements Backend {
         reject(error);
       };
       this.#inTurn(() => {
+        const kept = once && this.#kept.recall(once);
+        if (kept) return resolve(this.#afterStoring(concat(kept)));
         signal?.throwIfAborted();
         tap = new Tap(this.instance, { hear, fail });
         const reply = tap.start(request);
-        if (reply) hear(reply);
-        else signal?.addEventListener("abort", abort);
+        if (reply) return hear(reply);
+        signal?.addEventListener("abort", abort);
+        once?.blocked?.(tap.until);
       }).catch(fail);
     });
   }
@@ -247,10 +258,5 @@ export class Host implements Backend {
       if (this.instance.isOpen) this.instance.call((core) => core.disconnect(client));
     }
     return concat(replies);
-  }
-
-  #own(size: number): Reader {
-    this.instance.execute(this.#client, 0, size);
-    return this.instance.reader.check();
   }
 }

@@ -49,6 +49,8 @@ export class Keeper {
   #draining: Promise<void> | undefined;
   #flushing: Promise<void> | undefined;
   #compacting: Promise<void> | undefined;
+  /** Writes to make just before the open batch is taken. */
+  #additions: (() => void)[] = [];
   #closing = false;
   #snapshotBytes = 0;
   #logWeight = 0;
@@ -84,6 +86,11 @@ export class Keeper {
     }
     this.#flush();
     return stored;
+  }
+
+  /** Has `write` run so that it is stored together with the writes that are in no commit yet, if there are any. */
+  addToCommit(write: () => void): void {
+    if (this.#instance.call((core) => core.loggedBytes()) > 0) this.#additions.push(write);
   }
 
   async restore(source: SnapshotSource): Promise<void> {
@@ -177,11 +184,13 @@ export class Keeper {
     this.#stale = true;
     for (const batch of [this.#appending, this.#open]) batch?.reject(error);
     this.#appending = this.#open = undefined;
+    this.#additions = [];
   }
 
   async #commit(): Promise<void> {
     await this.#storage.gather?.();
     if (this.#stale) throw new BrinkError("STORAGE", "the store's storage failed, and the write was lost");
+    for (const write of this.#additions.splice(0)) write();
     const commit = this.#instance.call((core) => core.takeCommit());
     if (commit === undefined)
       throw new BrinkError(

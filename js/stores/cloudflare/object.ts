@@ -71,7 +71,8 @@ export class BrinkObject extends Base {
             "the store was out of reach, and the call may or may not have run",
           );
       }
-      const replies = await host.sendOnce(id, unpack(requests), KEEP_MS, (bytes) => this.#mayKeep(bytes));
+      const once = { id, keepMs: KEEP_MS, mayKeep: (bytes: number) => this.#mayKeep(bytes) };
+      const replies = await host.sendOnce(once, unpack(requests));
       if (replies.length > 0) return packWithin(replies);
       throw new BrinkError("UNAVAILABLE", "the call ran, but its reply was lost and was too large to keep");
     });
