@@ -1,0 +1,228 @@
+// Commits and snapshots in IndexedDB.
+//
+//   meta       "term" → the number of the latest writer; "snapshot" → the number of the published snapshot
+//   log        position → commit
+//   snapshots  [number, index] → chunk
+//
+// A writer that hangs has its lock taken away, and may wake without knowing. So each transaction checks the term.
+import { BrinkError } from "../../runtime/error.ts";
+import { nextTurn, sleep } from "../../runtime/timers.ts";
+import type { Draft, Storage } from "../storage.ts";
+
+const VERSION = 1;
+const TABLES = ["meta", "log", "snapshots"] as const;
+/** Rows that are read at once. */
+const PAGE = { log: 512, snapshots: 16 };
+/** A writer answers from memory for this long after it has seen its term, and one that ousts it waits as long. */
+const LEASE_MS = 1000;
+
+type Tables = Record<(typeof TABLES)[number], IDBObjectStore>;
+
+function failure(cause: unknown): BrinkError {
+  if (cause instanceof BrinkError) return cause;
+  const { name, message } = (cause ?? { message: "the transaction was aborted" }) as DOMException;
+  if (name === "VersionError")
+    return new BrinkError("VERSION", "VERSION the database was written by a newer version of Brink", {
+      cause,
+    });
+  const reason =
+    name === "QuotaExceededError"
+      ? "this site's storage quota is full, and the write was not made"
+      : `IndexedDB failed: ${message}`;
+  return new BrinkError("STORAGE", reason, { cause });
+}
+
+function damaged(what: string): BrinkError {
+  return new BrinkError("CORRUPT", `CORRUPT ${what}`);
+}
+
+/** A number from `meta`, where none is zero. */
+function counter(value: unknown = 0): number {
+  if (Number.isSafeInteger(value) && (value as number) >= 0) return value as number;
+  throw damaged("the database's bookkeeping is damaged");
+}
+
+export function deleted(): BrinkError {
+  return new BrinkError("CLOSED", "the store is closed, because its database was deleted or upgraded");
+}
+
+export function openDatabase(name: string, create: boolean): Promise<IDBDatabase> {
+  return new Promise<IDBDatabase>((resolve, reject) => {
+    const request = indexedDB.open(name, VERSION);
+    request.onupgradeneeded = () => {
+      if (create) for (const table of TABLES) request.result.createObjectStore(table);
+      else {
+        reject(deleted());
+        request.transaction?.abort();
+      }
+    };
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  }).catch((error) => {
+    throw failure(error);
+  });
+}
+
+/** The chunks of every snapshot from this number on. */
+function snapshotsFrom(number: number): IDBKeyRange {
+  return IDBKeyRange.lowerBound([number]);
+}
+
+/** One writer's use of the database. */
+export class IndexedStorage implements Storage {
+  term = 0;
+  readonly #database: IDBDatabase;
+  readonly #ousted: () => void;
+  readonly #running = new Set<IDBTransaction>();
+  #claimed = false;
+  #closed = false;
+  #published = 0;
+  #confirmedAt = 0;
+  #confirming: Promise<unknown> | undefined;
+
+  /** `ousted` is called, before anything fails, on finding that there is a later writer. */
+  constructor(database: IDBDatabase, ousted: () => void) {
+    this.#database = database;
+    this.#ousted = ousted;
+  }
+
+  /** Starts a term. `stolen` says that the last writer did not give up its lock. */
+  async claim(stolen: boolean): Promise<void> {
+    // Checked first, so that a damaged one is not written over.
+    this.term = counter((await this.#transact("readonly", ({ meta }) => meta.get("term"))).result);
+    let term = 0;
+    try {
+      await this.#transact("readwrite", ({ meta }) => {
+        const last = meta.get("term");
+        last.onsuccess = () => {
+          term = (last.result ?? 0) + 1;
+          meta.put(term, "term");
+        };
+      });
+      this.term = term;
+    } catch (error) {
+      // The data must stay readable under a full quota, and a writer that has left needs no fence.
+      if (stolen || ((error as Error).cause as Error)?.name !== "QuotaExceededError") throw error;
+    }
+    this.#claimed = true;
+    if (stolen) this.#confirming = sleep(LEASE_MS).then(() => this.#confirm());
+    this.#confirming?.catch(() => {});
+  }
+
+  /** Resolves once no later writer can have answered a call. Nothing if that is known already. */
+  confirmed(): Promise<unknown> | undefined {
+    if (Math.abs(Date.now() - this.#confirmedAt) >= LEASE_MS) this.#confirming ??= this.#confirm();
+    return this.#confirming;
+  }
+
+  async *readSnapshot(): AsyncGenerator<Uint8Array> {
+    const number = counter((await this.#transact("readonly", ({ meta }) => meta.get("snapshot"))).result);
+    this.#published = number;
+    let isMissing = number > 0;
+    for await (const chunk of this.#read("snapshots", [number], [number + 1])) {
+      isMissing = false;
+      yield chunk;
+    }
+    if (isMissing) throw damaged("the snapshot is missing");
+  }
+
+  readLog(): AsyncGenerator<Uint8Array> {
+    return this.#read("log", 0, Number.POSITIVE_INFINITY);
+  }
+
+  async append(position: number, commit: Uint8Array): Promise<void> {
+    await this.#transact("readwrite", ({ log }) => log.add(commit, position));
+  }
+
+  async startSnapshot(position: number): Promise<Draft> {
+    const number = this.#published + 1;
+    let index = 0;
+    const change = async (action: (tables: Tables) => unknown): Promise<void> => {
+      await this.#transact("readwrite", action);
+    };
+    const discard = (): Promise<void> => change(({ snapshots }) => snapshots.delete(snapshotsFrom(number)));
+    // A writer may have gone in the middle of one.
+    await discard();
+    return {
+      discard,
+      write: (chunk) => change(({ snapshots }) => snapshots.put(chunk, [number, index++])),
+      publish: async () => {
+        await change(({ meta, log, snapshots }) => {
+          meta.put(number, "snapshot");
+          snapshots.delete(IDBKeyRange.upperBound([number]));
+          log.delete(IDBKeyRange.upperBound(position));
+        });
+        this.#published = number;
+      },
+    };
+  }
+
+  /** A task of its own, so that all that a call writes in microtasks shares its commit. */
+  gather(): Promise<void> {
+    return nextTurn();
+  }
+
+  /** Acts at once: a page that is being frozen must leave no transaction for the next writer to wait on. */
+  close(): void {
+    this.#closed = true;
+    for (const transaction of this.#running) {
+      try {
+        transaction.abort();
+      } catch {
+        // It is committing, which needs nothing more of this tab.
+      }
+    }
+  }
+
+  async #confirm(): Promise<void> {
+    try {
+      await this.#transact("readonly", () => {});
+    } finally {
+      this.#confirming = undefined;
+    }
+  }
+
+  async *#read(table: keyof typeof PAGE, after: IDBValidKey, end: IDBValidKey): AsyncGenerator<Uint8Array> {
+    for (let last: IDBValidKey | undefined = after; last !== undefined; ) {
+      const range: IDBKeyRange = IDBKeyRange.bound(last, end, true, true);
+      const { keys, rows } = await this.#transact("readonly", (tables) => ({
+        keys: tables[table].getAllKeys(range, PAGE[table]),
+        rows: tables[table].getAll(range, PAGE[table]),
+      }));
+      if (!rows.result.every((row) => row instanceof Uint8Array)) throw damaged("a stored row is not bytes");
+      yield* rows.result;
+      last = keys.result[PAGE[table] - 1];
+    }
+  }
+
+  /** Gives what `action` returned, once the transaction is on disk. */
+  #transact<T>(mode: IDBTransactionMode, action: (tables: Tables) => T): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      if (this.#closed) throw new Error("this tab is no longer the writer");
+      const startedAt = Date.now();
+      const transaction = this.#database.transaction(TABLES, mode, { durability: "strict" });
+      const tables = Object.fromEntries(
+        TABLES.map((name) => [name, transaction.objectStore(name)]),
+      ) as Tables;
+      if (this.#claimed) {
+        const term = tables.meta.get("term");
+        term.onsuccess = () => {
+          if ((term.result ?? 0) === this.term) this.#confirmedAt = startedAt;
+          else {
+            this.close();
+            this.#ousted();
+          }
+        };
+      }
+      const result = action(tables);
+      this.#running.add(transaction);
+      transaction.oncomplete = transaction.onabort = ({ type }) => {
+        this.#running.delete(transaction);
+        if (type === "complete") resolve(result);
+        else reject(transaction.error);
+      };
+    }).catch((error) => {
+      throw failure(error);
+    });
+  }
+}
