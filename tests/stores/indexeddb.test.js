@@ -115,9 +115,11 @@ test("a write past the quota fails in its tab and leaves no trace", async (t) =>
     await db.set("k", "old");
     // Random, so that the browser cannot compress it.
     const noise = new Uint8Array(900_000).map(() => Math.random() * 256);
-    const { message } = await fails(() => db.multi().set("k", "new").set("big", noise).exec(), "STORAGE");
-    ok(message.includes("quota"), message);
-    equal([await db.mget("k", "big"), await db.incr("n")], [["old", null], 1]);
+    for (let count = 1; count <= 5; count++) {
+      const { message } = await fails(() => db.multi().set("k", "new").set("big", noise).exec(), "STORAGE");
+      ok(message.includes("quota"), message);
+      equal([await db.mget("k", "big"), await db.incr("n")], [["old", null], count]);
+    }
   });
 });
 

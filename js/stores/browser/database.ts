@@ -32,6 +32,10 @@ function failure(cause: unknown): BrinkError {
   return new BrinkError("STORAGE", reason, { cause });
 }
 
+function isQuota(error: unknown): boolean {
+  return ((error as Error).cause as Error)?.name === "QuotaExceededError";
+}
+
 function damaged(what: string): BrinkError {
   return new BrinkError("CORRUPT", `CORRUPT ${what}`);
 }
@@ -102,7 +106,7 @@ export class IndexedStorage implements Storage {
       this.term = term;
     } catch (error) {
       // The data must stay readable under a full quota, and a writer that has left needs no fence.
-      if (stolen || ((error as Error).cause as Error)?.name !== "QuotaExceededError") throw error;
+      if (stolen || !isQuota(error)) throw error;
     }
     this.#claimed = true;
     if (stolen) this.#confirming = sleep(LEASE_MS).then(() => this.#confirm());
@@ -131,23 +135,21 @@ export class IndexedStorage implements Storage {
   }
 
   async append(position: number, commit: Uint8Array): Promise<void> {
-    await this.#transact("readwrite", ({ log }) => log.add(commit, position));
+    await this.#change(({ log }) => log.add(commit, position));
   }
 
   async startSnapshot(position: number): Promise<Draft> {
     const number = this.#published + 1;
     let index = 0;
-    const change = async (action: (tables: Tables) => unknown): Promise<void> => {
-      await this.#transact("readwrite", action);
-    };
-    const discard = (): Promise<void> => change(({ snapshots }) => snapshots.delete(snapshotsFrom(number)));
+    const discard = (): Promise<void> =>
+      this.#change(({ snapshots }) => snapshots.delete(snapshotsFrom(number)));
     // A writer may have gone in the middle of one.
     await discard();
     return {
       discard,
-      write: (chunk) => change(({ snapshots }) => snapshots.put(chunk, [number, index++])),
+      write: (chunk) => this.#change(({ snapshots }) => snapshots.put(chunk, [number, index++])),
       publish: async () => {
-        await change(({ meta, log, snapshots }) => {
+        await this.#change(({ meta, log, snapshots }) => {
           meta.put(number, "snapshot");
           snapshots.delete(IDBKeyRange.upperBound([number]));
           log.delete(IDBKeyRange.upperBound(position));
@@ -171,6 +173,16 @@ export class IndexedStorage implements Storage {
       } catch {
         // It is committing, which needs nothing more of this tab.
       }
+    }
+  }
+
+  async #change(action: (tables: Tables) => unknown): Promise<void> {
+    try {
+      await this.#transact("readwrite", action);
+    } catch (error) {
+      // In a private window, Chromium may count the refused bytes against the quota until something commits.
+      if (isQuota(error)) await this.#transact("readwrite", ({ log }) => log.delete(0));
+      throw error;
     }
   }
 
