@@ -4,6 +4,14 @@ import type { Instance } from "../runtime/instance.ts";
 import type { Reader } from "../runtime/reader.ts";
 import type { Writer } from "../runtime/writer.ts";
 
+/** An option that sets how many items one of a pattern's values holds. */
+export interface Growth {
+  readonly option: string;
+  readonly items: number;
+  /** The most that an item takes, on average. */
+  readonly itemBytes: number;
+}
+
 /** Carries one command at a time: `begin`, write its arguments, then `send`, with no user code in between. */
 export interface Channel {
   begin(command: number): Writer;
@@ -11,8 +19,8 @@ export interface Channel {
   send<R, C = undefined>(read: (reader: Reader, context: C) => R, context?: C): R | Promise<R>;
   /** The store's clock. */
   now(): number;
-  /** Throws if the store cannot hold this pattern. */
-  admit?(pattern: string): void;
+  /** Throws if the store cannot hold this pattern, or a value of it that grows so far. */
+  admit?(pattern: string, growth?: Growth): void;
   /** The engine, if it is in this isolate and has no log to keep. Hot paths may then call it directly. */
   readonly instance?: Instance;
 }

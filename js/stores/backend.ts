@@ -1,5 +1,6 @@
 // The seam between an asynchronous store's methods and wherever its engine runs. Only bytes cross it: requests
 // as the writer's frames, with commands by name so that two versions can talk, and replies as tokens.
+import type { Growth } from "../client/store.ts";
 import type { Stats } from "../runtime/stats.ts";
 
 export interface Hearing {
@@ -27,6 +28,6 @@ export interface Backend {
   snapshot(): ReadableStream<Uint8Array>;
   restore(source: ReadableStream<Uint8Array>): Promise<void>;
   close(): Promise<void>;
-  /** For a store that cannot hold every pattern: throws if it cannot hold this one. */
-  admit?(pattern: string): void;
+  /** For a store that cannot hold every pattern: throws if it cannot hold this one, or a value that grows so far. */
+  admit?(pattern: string, growth?: Growth): void;
 }

@@ -15,6 +15,7 @@ fn main() {
             "arity": row.spec.arity,
             "writes": !matches!(row.spec.effect, Effect::None | Effect::Read),
             "blocking": row.spec.blocking,
+            "keyed": row.spec.keys.first != 0 || row.spec.has_movable_keys(),
             "syntax": doc.syntax,
             "returns": doc.returns,
             "summary": doc.summary,

@@ -11,6 +11,7 @@ import { writeHelp } from "./reference.js";
  * @property {number} arity
  * @property {boolean} writes
  * @property {boolean} blocking
+ * @property {boolean} keyed
  * @property {string} syntax
  * @property {string} returns
  * @property {string} summary
@@ -103,6 +104,9 @@ export async function generateCommands() {
 ${[...numbers, ...Object.entries(constants)].map(([name, value]) => `export const ${name} = ${value};`).join("\n")}
 
 export const BLOCKING: readonly number[] = [${commands.flatMap(({ blocking }, number) => (blocking ? [number] : []))}];
+
+/** The commands that name no key. */
+export const KEYLESS: readonly number[] = [${commands.flatMap(({ keyed }, number) => (keyed ? [] : [number]))}];
 
 /** Every command's name, by number. */
 export const COMMAND_NAMES: string = "${commands.map(({ name }) => name).join()}";

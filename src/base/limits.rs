@@ -76,6 +76,8 @@ pub const MAX_SESSION_BYTES: usize = MB;
 pub const MAX_SESSION_FIELDS: usize = 1000;
 /// Sessions that one step of listing or destroying a user's sessions visits.
 pub const SESSIONS_PER_STEP: usize = 256;
+/// Sessions that one compare-and-set ends. Deno KV checks at most 100 keys in one.
+pub const SESSIONS_PER_SWAP: usize = 64;
 
 /// Page views are kept for ten years at most, which bounds the days that a query looks at.
 pub const MAX_RETENTION: Millis = 3660 * 86_400_000;

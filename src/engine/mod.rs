@@ -115,6 +115,10 @@ impl Engine {
         &self.keyspace
     }
 
+    pub fn keyspace_mut(&mut self) -> &mut Keyspace {
+        &mut self.keyspace
+    }
+
     pub fn max_memory(&self) -> usize {
         self.keyspace.max_memory
     }

@@ -13,6 +13,7 @@ mod policy;
 mod replay;
 mod room;
 mod slot;
+mod swap;
 mod text;
 mod upkeep;
 mod watches;
@@ -30,6 +31,7 @@ use self::capture::Capture;
 use self::garbage::Garbage;
 use self::journal::Journal;
 use self::notices::Notices;
+use self::swap::Swap;
 use self::watches::{ReadyKey, Watches};
 use crate::base::limits::{DATABASES, MAX_CLOCK};
 use crate::base::{Hasher, Millis, Result, Rng};
@@ -70,6 +72,7 @@ pub struct Keyspace {
     pub notices: Notices,
     pub journal: Journal,
     capture: Capture,
+    swap: Option<Box<Swap>>,
     pub usage: Usage,
     pub tuning: Tuning,
     pub rng: Rng,
@@ -91,6 +94,7 @@ impl Keyspace {
             notices: Notices::default(),
             journal: Journal::default(),
             capture: Capture::default(),
+            swap: None,
             overdraft: 0,
             usage: Usage::new(config.policy),
             tuning: Tuning::new(Hasher::new(config.seed[0], config.seed[1])),
@@ -255,6 +259,9 @@ impl Keyspace {
 
     #[inline(always)]
     fn hash(&self, key: &[u8]) -> u64 {
+        if let Some(swap) = &self.swap {
+            swap.note(key);
+        }
         self.tuning.hasher.hash(key)
     }
 

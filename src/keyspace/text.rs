@@ -71,7 +71,8 @@ impl Slot<'_> {
                 grow_to(&mut text, len.max(old_len));
                 bytes::append(&mut text, self.text()?.unwrap_or_default());
                 apply(&mut text);
-                if len <= COPY_TO_GROW {
+                // A borrowed key comes back without its spare room, which analytics would be billed for each time.
+                if len <= COPY_TO_GROW || self.space.is_swapped() {
                     self.put_text(&text, self.deadline())?;
                 } else {
                     self.put(Content::Boxed(Box::new(Value::Text(text))), self.deadline())?;

@@ -21,6 +21,8 @@ pub enum Kind {
     /// Chunks are numbered from 1, and the closing frame follows on.
     Chunk = 2,
     Closing = 3,
+    /// One key, kept apart from all others.
+    Key = 4,
 }
 
 pub struct Header {

@@ -2,10 +2,12 @@
 //! describes the bytes.
 
 mod frame;
+mod key;
 mod loader;
 
 use self::frame::Kind;
 pub use self::frame::sum as checksum;
+pub use self::key::{open_key, seal_key};
 pub use self::loader::Loader;
 use crate::keyspace::Keyspace;
 

@@ -6,6 +6,7 @@
 mod allocator;
 mod clients;
 mod storage;
+mod swap;
 
 use wasm_bindgen::prelude::*;
 

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use super::Core;
 use crate::base::Result;
 
-fn failure(outcome: Result) -> Option<js_sys::JsString> {
+pub(super) fn failure(outcome: Result) -> Option<js_sys::JsString> {
     let message = outcome.err()?.message("");
     Some(core::str::from_utf8(&message).unwrap_or_default().into())
 }

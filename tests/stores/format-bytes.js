@@ -1,7 +1,7 @@
 // Frames and records, written and read from docs/format.md alone.
 import { open } from "brinkdb";
 
-export const [COMMIT, OPENING, CHUNK, CLOSING] = [0, 1, 2, 3];
+export const [COMMIT, OPENING, CHUNK, CLOSING, KEY] = [0, 1, 2, 3, 4];
 
 const hasher = open();
 

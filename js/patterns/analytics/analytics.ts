@@ -26,6 +26,8 @@ const MAX_SERIES_DAYS = { day: 3660, hour: 366 };
 const MAX_TOP = 10_000;
 /** More rows than one step can total. */
 const NAMES_PER_STEP = 64;
+/** What a name may take in a day's list, on average: the engine's NAME_BYTES_PER_ROW, and its length. */
+const LISTED_NAME_BYTES = 100;
 const VIEW_FIELDS = ["path", "visitor", "referrer", "at"] as const;
 
 type Counted = [views: number, visitors: number, partial: number];
@@ -51,6 +53,13 @@ export class Analytics {
   constructor(store: Store, options: AnalyticsOptions) {
     this.#channel = channelOf("analytics", store);
     this.#settings = settingsOf(options);
+    for (const option of ["maxPaths", "maxReferrers"] as const) {
+      this.#channel.admit?.("analytics", {
+        option,
+        items: this.#settings[option],
+        itemBytes: LISTED_NAME_BYTES,
+      });
+    }
   }
 
   /** Counts one view: for the site, its path and its referrer, or, if it fails, nowhere. */

@@ -43,6 +43,7 @@ export class RateLimiter {
   constructor(store: Store, options: LimiterOptions) {
     this.#channel = channelOf("rateLimiter", store);
     this.#rules = rulesOf(options);
+    for (const { growth } of this.#rules) this.#channel.admit?.("rateLimiter", growth);
     this.#instance = this.#rules.length === 1 ? this.#channel.instance : undefined;
   }
 

@@ -1,4 +1,5 @@
 // A limiter's options, checked and encoded once.
+import type { Growth } from "../../client/store.ts";
 import { MAX_LIMITS, MAX_LOG_LIMIT, MAX_QUOTA_AREA } from "../../generated/commands.ts";
 import { invalid } from "../../runtime/error.ts";
 import type { PlainRule } from "../../runtime/instance.ts";
@@ -11,6 +12,8 @@ const ALGORITHMS = ["fixed-window", "sliding-window", "sliding-log", "token-buck
 const RULE_OPTIONS = ["algorithm", "limit", "window", "burst", "blockFor"] as const;
 /** The user's key stands in braces, so that all its limits would share a Redis Cluster slot. */
 const CLOSING = /* @__PURE__ */ Uint8Array.of(125);
+/** In a sliding log: five for the time since the call before, and one for the cost. */
+const MAX_CALL_BYTES = 6;
 
 export type Algorithm = (typeof ALGORITHMS)[number];
 
@@ -46,6 +49,7 @@ export class Rule implements PlainRule {
   readonly window: number;
   readonly burst: number;
   readonly blockFor: number;
+  readonly growth: Growth | undefined;
   readonly #blocking: Uint8Array;
   readonly #patient: Uint8Array;
 
@@ -64,6 +68,9 @@ export class Rule implements PlainRule {
     this.window = window;
     this.burst = burst;
     this.blockFor = duration("blockFor", options.blockFor ?? 0, 0);
+    if (algorithm === "sliding-log") {
+      this.growth = { option: "the limit of a sliding-log", items: limit, itemBytes: MAX_CALL_BYTES };
+    }
     this.#blocking = prepare(algorithm, limit, window, burst, this.blockFor);
     this.#patient = prepare(algorithm, limit, window, burst, 0);
   }

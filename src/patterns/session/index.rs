@@ -44,7 +44,7 @@ impl<'a> Index<'a> {
         for _ in 0..PRUNED_PER_ADD {
             let drawn = self.handles(db)?.and_then(|handles| handles.random(&db.rng));
             let key = drawn.map(|(handle, _)| self.session_key(handle));
-            if let Some(key) = key.filter(|key| db.peek(key).is_none()) {
+            if let Some(key) = key.filter(|key| db.peek(key).is_none() && db.knows(key)) {
                 self.remove(db, &key[self.prefix.len()..])?;
             }
         }

@@ -3,7 +3,7 @@
 use super::Lifetime;
 use super::index::Index;
 use super::record::Record;
-use crate::base::limits::SESSIONS_PER_STEP;
+use crate::base::limits::{SESSIONS_PER_STEP, SESSIONS_PER_SWAP};
 use crate::base::{Error, Result};
 use crate::keyspace::Keyspace;
 use crate::protocol::{Args, Reply};
@@ -41,9 +41,10 @@ pub fn list(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
 pub fn clear(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let (index, spared) = (index(&mut args)?, args.optional());
     args.finish()?;
+    let step = if db.is_swapped() { SESSIONS_PER_SWAP } else { SESSIONS_PER_STEP };
     let all = index.handles(db)?.into_iter().flat_map(Hash::iter).map(|(handle, _)| handle);
     let handles: Vec<_> =
-        all.filter(|&handle| Some(handle) != spared).take(SESSIONS_PER_STEP).map(<[u8]>::to_vec).collect();
+        all.filter(|&handle| Some(handle) != spared).take(step).map(<[u8]>::to_vec).collect();
     let mut ended = 0;
     for handle in &handles {
         ended += usize::from(db.slot(&index.session_key(handle)).remove());
@@ -51,6 +52,6 @@ pub fn clear(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     }
     out.array(2);
     out.count(ended);
-    out.flag(handles.len() == SESSIONS_PER_STEP);
+    out.flag(handles.len() == step);
     Ok(())
 }

@@ -1,0 +1,210 @@
+// Load, run and compare-and-set, for the steps at the front of the line.
+//
+// A trial counts only if every key that it looked at was loaded, and all of them had those values at one instant
+// after the steps were sent. A commit's checks show that. With nothing to write, either one read returned all of
+// the keys, or a second look finds that none has changed.
+import { BrinkError } from "../../runtime/error.ts";
+import { sleep } from "../../runtime/timers.ts";
+import type { Check, Driver, Stored, Write } from "./driver.ts";
+import type { Seen } from "./seen.ts";
+import { errorReplies, type Step } from "./steps.ts";
+import { idOf, type Keys, type Trials } from "./trial.ts";
+
+/** With the waits between them, some seconds. */
+const MAX_CONFLICTS = 64;
+const MAX_BACKOFF_MS = 200;
+/** Above the widest step of an analytics query. */
+const MAX_KEYS = 20_000;
+const READS_AT_ONCE = 16;
+
+export interface Parts {
+  readonly driver: Driver;
+  readonly trials: Trials;
+  readonly seen: Seen;
+}
+
+interface Outcome {
+  replies: Uint8Array[];
+  lookedAt: Keys;
+}
+
+export class Round {
+  /** The keys that it wrote, and how long the commit took. */
+  written: string[] = [];
+  commitMs = 0;
+  readonly #parts: Parts;
+  #steps: readonly Step[];
+  /** The same in each trial, or a command that draws keys at random would never find all of them loaded. */
+  readonly #seed = Math.floor(Math.random() * 2 ** 32);
+  readonly #known = new Map<string, Check>();
+  /** Keys that were read together in this round. */
+  #snapshot = new Set<string>();
+  /** The most keys for several steps together. */
+  #budget: number;
+  #conflicts = 0;
+
+  constructor(parts: Parts, steps: readonly Step[]) {
+    this.#parts = parts;
+    this.#steps = steps;
+    this.#budget = parts.driver.maxChecks;
+  }
+
+  /** Gives the replies of as many steps as it took, which is at least one. */
+  async play(): Promise<Uint8Array[]> {
+    for (;;) {
+      try {
+        return await this.#settle();
+      } catch (error) {
+        if (!(error instanceof BrinkError)) throw error;
+        for (const id of this.#known.keys()) this.#parts.seen.forget(id);
+        this.#known.clear();
+        this.#snapshot.clear();
+        // One step's fault must not fail the others.
+        const isShared = error.code === "STORAGE" || error.code === "CONFLICT";
+        if (isShared || !this.#halve()) return this.#steps.map((step) => errorReplies(step, error));
+      }
+    }
+  }
+
+  async #settle(): Promise<Uint8Array[]> {
+    const { driver } = this.#parts;
+    for (;;) {
+      const { replies, lookedAt } = this.#try();
+      if (await this.#load(lookedAt)) continue;
+      const checks = [...lookedAt.keys()].map((id) => this.#known.get(id) as Check);
+      const writes = this.#parts.trials.writes();
+      const refusal = writes.length > 0 ? driver.refuseCommit(checks, writes) : undefined;
+      if (refusal !== undefined && this.#halve()) continue;
+      if (writes.length > 0 && refusal === undefined) {
+        if (await this.#commit(checks, writes)) return replies;
+        await this.#backOff();
+        await this.#read([...lookedAt]);
+      } else if (await this.#confirm(lookedAt)) {
+        if (refusal !== undefined) throw new BrinkError("TOOLARGE", refusal);
+        return replies;
+      }
+    }
+  }
+
+  /** Runs the steps, less those at the end whose keys are over the budget. */
+  #try(): Outcome {
+    const { trials } = this.#parts;
+    trials.start(this.#known.values(), this.#seed);
+    const outcome: Outcome = { replies: [], lookedAt: new Map() };
+    for (const [index, step] of this.#steps.entries()) {
+      const { reply, lookedAt } = trials.run(step);
+      const before = outcome.lookedAt.size;
+      for (const [id, key] of lookedAt) outcome.lookedAt.set(id, key);
+      if (index > 0 && outcome.lookedAt.size > Math.max(before, this.#budget)) {
+        this.#steps = this.#steps.slice(0, index);
+        return this.#try();
+      }
+      outcome.replies.push(reply);
+    }
+    return outcome;
+  }
+
+  #halve(): boolean {
+    if (this.#steps.length === 1) return false;
+    this.#steps = this.#steps.slice(0, this.#steps.length >> 1);
+    return true;
+  }
+
+  /** Gets keys that are not yet known. False if there were none. */
+  async #load(lookedAt: Keys): Promise<boolean> {
+    const { driver, seen } = this.#parts;
+    const missing = [...lookedAt].filter(([id]) => !this.#known.has(id));
+    if (missing.length === 0) return false;
+    if (lookedAt.size > MAX_KEYS) {
+      throw new BrinkError("TOOLARGE", `one command may read at most ${MAX_KEYS} keys on ${driver.name}`);
+    }
+    const isQuery = this.#steps[0]?.isQuery;
+    for (const [id, key] of missing) {
+      const refusal = driver.refuseKey(key);
+      if (refusal !== undefined) throw new BrinkError("TOOLARGE", refusal);
+      const guess = isQuery ? undefined : seen.get(id);
+      if (guess) this.#known.set(id, guess);
+    }
+    // What the guesses hold may show that the other keys are not needed.
+    if (missing.some(([id]) => this.#known.has(id))) return true;
+    if (lookedAt.size <= driver.maxRead) await this.#read([...lookedAt]);
+    // A query runs further over keys that look missing than it will once they are there.
+    else await this.#read(isQuery ? missing.slice(0, Math.max(200, this.#known.size)) : missing);
+    return true;
+  }
+
+  /** Whether a trial that writes nothing stands. If not, the keys have been read afresh. */
+  async #confirm(lookedAt: Keys): Promise<boolean> {
+    const fits = lookedAt.size <= this.#parts.driver.maxRead;
+    if ([...lookedAt.keys()].every((id) => this.#snapshot.has(id))) return true;
+    if (!fits && this.#steps[0]?.isQuery) return true;
+    if (!(await this.#read([...lookedAt]))) return true;
+    if (!fits) await this.#backOff();
+    return false;
+  }
+
+  /** True if any key differs from what was known. */
+  async #read(keys: [id: string, key: Uint8Array][]): Promise<boolean> {
+    const { driver, seen } = this.#parts;
+    let [next, differs] = [0, false];
+    const work = async (): Promise<void> => {
+      while (next < keys.length) {
+        const batch = keys.slice(next, next + driver.maxRead);
+        next += batch.length;
+        const found = await driver.read(batch.map(([, key]) => key));
+        for (const [at, [id, key]] of batch.entries()) {
+          const check = { key, ...(found[at] as Stored) };
+          differs ||= this.#known.get(id)?.version !== check.version;
+          this.#known.set(id, check);
+          if (!this.#steps[0]?.isQuery) seen.set(id, check);
+        }
+      }
+    };
+    const workers = Math.min(READS_AT_ONCE, Math.ceil(keys.length / driver.maxRead));
+    for (const worker of await Promise.allSettled(Array.from({ length: workers }, work))) {
+      if (worker.status === "rejected") throw this.#failed(worker.reason);
+    }
+    this.#snapshot = new Set(workers === 1 ? keys.map(([id]) => id) : []);
+    return differs;
+  }
+
+  async #commit(checks: Check[], writes: Write[]): Promise<boolean> {
+    const start = performance.now();
+    let version: string | undefined;
+    try {
+      version = await this.#parts.driver.commit(checks, writes);
+    } catch (error) {
+      // It may have been applied, so it is never tried again.
+      throw this.#failed(error);
+    }
+    this.commitMs = performance.now() - start;
+    if (version === undefined) return false;
+    for (const { key, frame } of writes) {
+      const id = idOf(key);
+      this.written.push(id);
+      this.#parts.seen.set(id, { key, frame, version });
+    }
+    return true;
+  }
+
+  async #backOff(): Promise<void> {
+    if (++this.#conflicts >= MAX_CONFLICTS) {
+      throw new BrinkError(
+        "CONFLICT",
+        `other isolates changed the same keys ${MAX_CONFLICTS} times in a row, so nothing was done; try again`,
+      );
+    }
+    // The first is most often a guess that was out of date.
+    if (this.#conflicts === 1) return;
+    // Fewer keys are likelier to hold still.
+    this.#budget >>= 1;
+    await sleep(Math.random() * Math.min(2 ** this.#conflicts, MAX_BACKOFF_MS));
+  }
+
+  #failed(cause: unknown): BrinkError {
+    return new BrinkError(
+      "STORAGE",
+      `${this.#parts.driver.name} failed: ${(cause as Error)?.message ?? cause}`,
+    );
+  }
+}

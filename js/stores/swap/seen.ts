@@ -1,0 +1,37 @@
+// What was last seen of each key. It is only ever a guess, which a commit's checks or a read must confirm.
+import type { Check } from "./driver.ts";
+
+const MAX_BYTES = 4 * 1024 * 1024;
+/** About what the objects of one entry take. */
+const OVERHEAD = 400;
+
+function bytesOf({ key, frame }: Check): number {
+  return OVERHEAD + 2 * key.length + (frame?.length ?? 0);
+}
+
+export class Seen {
+  /** Oldest first. */
+  readonly #keys = new Map<string, Check>();
+  #bytes = 0;
+
+  get(id: string): Check | undefined {
+    return this.#keys.get(id);
+  }
+
+  set(id: string, seen: Check): void {
+    this.forget(id);
+    this.#keys.set(id, seen);
+    this.#bytes += bytesOf(seen);
+    if (this.#bytes <= MAX_BYTES) return;
+    for (const oldest of this.#keys.keys()) {
+      if (this.#bytes <= MAX_BYTES * 0.75) break;
+      this.forget(oldest);
+    }
+  }
+
+  forget(id: string): void {
+    const seen = this.#keys.get(id);
+    if (seen) this.#bytes -= bytesOf(seen);
+    this.#keys.delete(id);
+  }
+}

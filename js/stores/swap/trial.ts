@@ -1,0 +1,115 @@
+// Runs steps in the local engine, on the keys that are known so far. See src/keyspace/swap.rs.
+import { startEngine } from "../../client/db.ts";
+import { concat, unpack } from "../../runtime/bytes.ts";
+import { BrinkError, commandError, invalid, kindOf } from "../../runtime/error.ts";
+import type { Instance } from "../../runtime/instance.ts";
+import { callback, type Size } from "../../runtime/options.ts";
+import type { Platform } from "../../runtime/platform.ts";
+import type { Check, Write } from "./driver.ts";
+import type { Step } from "./steps.ts";
+
+/** How far ahead another isolate's clock is believed. Beyond that it is broken, and must not expire our keys. */
+const MAX_SKEW_MS = 60_000;
+/** Growth that no commit could hold. It is refused before it is copied out, or overflows the engine's journal. */
+const MAX_GROWTH = 16 * 1024 * 1024;
+const NOTHING = /* @__PURE__ */ new Uint8Array();
+
+export interface SwapOptions {
+  /** The most that one call may load. `analytics` keeps a site to half of it by default. Default 128 MB. */
+  maxMemory?: Size;
+  /** The time in milliseconds, in place of `Date.now`. */
+  clock?: () => number;
+}
+
+/** Keys by their {@link idOf}. */
+export type Keys = Map<string, Uint8Array>;
+
+/** A key's bytes as a string, one character each. */
+export function idOf(key: Uint8Array): string {
+  let id = "";
+  for (let at = 0; at < key.length; at += 4096) id += String.fromCharCode(...key.subarray(at, at + 4096));
+  return id;
+}
+
+/** One trial is `start`, any number of `run`s, then `writes`, with no waiting in between. */
+export class Trials {
+  readonly instance: Instance;
+  readonly #clock: () => number;
+  /** The latest reading of the clock. */
+  #local = 0;
+  /** Another isolate's clock is known to be ahead by at least this much. All follow the fastest. */
+  #behind = 0;
+  #time = 0;
+  #loadedBytes = 0;
+  #changed: Keys = new Map();
+
+  constructor(platform: Platform, { maxMemory = "128mb", clock }: SwapOptions) {
+    this.#clock = clock === undefined ? Date.now : callback("clock", clock);
+    this.instance = startEngine({ ...platform, timers: false }, { maxMemory, clock: () => this.#time });
+  }
+
+  now(): number {
+    const now = this.#clock.call(undefined);
+    if (!Number.isFinite(now)) throw invalid(`clock must return milliseconds, not ${kindOf(now)}`);
+    this.#local = Math.max(this.#local, Math.floor(now));
+    return this.#local + this.#behind;
+  }
+
+  start(known: Iterable<Check>, seed: number): void {
+    const instance = this.instance.ready();
+    this.now();
+    instance.call((core) => core.startSwap(seed));
+    for (const { key, frame } of known) {
+      const written: number | string = instance.call((core) =>
+        core.swapIn(key, frame !== null, frame ?? NOTHING),
+      );
+      if (typeof written === "string") throw commandError(written);
+      const lead = written - this.#local;
+      if (lead > this.#behind && lead <= MAX_SKEW_MS) this.#behind = lead;
+    }
+    this.#time = this.#local + this.#behind;
+    // Reclaiming looks at keys too, and no step should answer for those.
+    instance.tick();
+    this.#takeKeys(false);
+    this.#changed = new Map();
+    this.#loadedBytes = instance.call((core) => core.usedBytes());
+  }
+
+  run({ request }: Step): { reply: Uint8Array; lookedAt: Keys } {
+    const { instance } = this;
+    const replies: Uint8Array[] = [];
+    instance.begin().raw(request);
+    const client = instance.call((core) => core.connect());
+    for (let from = 0; from < request.length; ) {
+      from = instance.execute(client, from, request.length);
+      replies.push(instance.copyReplies());
+    }
+    instance.call((core) => core.disconnect(client));
+    if (
+      instance.call((core) => Math.max(core.usedBytes() - this.#loadedBytes, core.loggedBytes())) > MAX_GROWTH
+    ) {
+      throw new BrinkError("TOOLARGE", "the command writes far more than this store can hold");
+    }
+    for (const [id, key] of this.#takeKeys(true)) this.#changed.set(id, key);
+    return { reply: concat(replies), lookedAt: this.#takeKeys(false) };
+  }
+
+  /**
+   * A key that is gone is written too, and every key is kept past its deadline. An isolate whose clock is behind
+   * then learns the time from it, where it would otherwise find no key and start an old window afresh.
+   */
+  writes(): Write[] {
+    return [...this.#changed.values()].map((key) =>
+      this.instance.call((core) => ({
+        key,
+        frame: core.swapOut(key),
+        keepMs: Math.max(0, core.deadlineOf(key) - this.#time) + 2 * MAX_SKEW_MS,
+      })),
+    );
+  }
+
+  #takeKeys(changed: boolean): Keys {
+    const keys = unpack(this.instance.call((core) => core.takeKeys(changed)));
+    return new Map(keys.map((key) => [idOf(key), key.slice()]));
+  }
+}

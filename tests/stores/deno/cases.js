@@ -1,0 +1,15 @@
+// The shared suite and the cases of this store. Each runs in Deno, on a database of its own.
+import { runCase, cases as shared } from "../suite.js";
+import { analytics } from "./analytics.js";
+import { clocks } from "./clocks.js";
+import { limits } from "./limits.js";
+import { sharing } from "./sharing.js";
+import { stored } from "./stored.js";
+
+const lacks = ["blocking", "pubsub", "keyspace", "snapshot", "large"];
+
+/** Each is `{ name, run({ brink, fromKv, kv, store }) }`. */
+export const cases = [
+  ...shared.map(({ name }) => ({ name, run: (given) => runCase(name, { ...given, lacks }) })),
+  ...[sharing, limits, clocks, analytics, stored].flat(),
+];

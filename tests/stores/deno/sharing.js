@@ -1,0 +1,85 @@
+// Several stores on one database, and what their calls cost it.
+import { equal, fails, ok, times } from "../suite/assert.js";
+import { spyOn } from "./spy.js";
+
+export const sharing = [
+  {
+    name: "a store sees another's writes, whatever it last saw of the key",
+    async run({ fromKv, kv, store }) {
+      const other = fromKv(kv);
+      for (let count = 1; count < 10; count += 2) {
+        equal([await store.incr("n"), await other.incr("n")], [count, count + 1]);
+        equal(await store.get("n"), `${count + 1}`);
+      }
+      await other.del("n");
+      equal([await store.setnx("n", "mine"), await other.setnx("n", "theirs")], [1, 0]);
+      equal(await fromKv(kv, { name: "apart" }).get("n"), null);
+    },
+  },
+  {
+    name: "a read of many keys never sees half of another store's transaction",
+    async run({ fromKv, kv, store }) {
+      const [writer, keys] = [fromKv(kv), times(40, (at) => `k${at}`)];
+      let isWriting = true;
+      const writing = (async () => {
+        for (let value = 0; value < 30; value++) await writer.mset(...keys.flatMap((key) => [key, value]));
+      })().finally(() => (isWriting = false));
+      while (isWriting) equal(new Set(await store.mget(...keys)).size, 1);
+      await writing;
+    },
+  },
+  {
+    name: "a session that one store ends is not brought back by another's update",
+    async run({ brink, fromKv, kv, store }) {
+      const [here, there] = [store, fromKv(kv)].map((each) => brink.sessions(each));
+      for (let round = 0; round < 10; round++) {
+        const { id } = await here.create({ user: "u1" });
+        await Promise.all([there.destroy(id), here.update(id, { round })]);
+        equal([await here.get(id), await there.get(id)], [null, null]);
+      }
+    },
+  },
+  {
+    name: "calls made together share a commit, and reads and denied calls write nothing",
+    async run({ brink, fromKv, kv }) {
+      const spy = spyOn(kv);
+      const store = fromKv(spy);
+      const limiter = brink.rateLimiter(store, { name: "api", limit: 100, window: "365d" });
+      await Promise.all(times(99, () => limiter.limit("u1")));
+      equal([spy.used.reads, spy.used.commits], [1, 1]);
+      equal((await limiter.limit("u1")).allowed, true);
+      equal([spy.used.reads, spy.used.commits], [1, 2]);
+      equal((await limiter.limit("u1")).allowed, false);
+      equal([spy.used.reads, spy.used.commits], [2, 2]);
+      const logins = brink.sessions(store);
+      const { id } = await logins.create({ user: "u1" });
+      const { reads, commits } = spy.used;
+      ok(await logins.get(id));
+      equal([spy.used.reads, spy.used.commits], [reads + 1, commits]);
+    },
+  },
+  {
+    name: "a commit whose answer is lost fails with STORAGE, and is not made twice",
+    async run({ fromKv, kv }) {
+      let isDown = true;
+      const store = fromKv(
+        spyOn(kv, async (commit) => {
+          const result = await commit();
+          if (isDown) throw new Error("the connection dropped");
+          return result;
+        }),
+      );
+      ok((await fails(() => store.incr("n"), "STORAGE")).message.includes("the connection dropped"));
+      isDown = false;
+      equal(await store.incr("n"), 2);
+    },
+  },
+  {
+    name: "closing finishes the calls that were made, and leaves the database open",
+    async run({ fromKv, kv, store }) {
+      equal(await Promise.all([store.incr("n"), store.close()]), [1, undefined]);
+      await fails(() => store.get("n"), "CLOSED");
+      equal(await fromKv(kv).get("n"), "1");
+    },
+  },
+];
