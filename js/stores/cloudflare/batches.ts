@@ -2,10 +2,9 @@
 //
 // A batch is open only for a few microtasks, and the runtime drains those before it turns to another request.
 // So a batch holds the calls of one request, and no request ever waits for another's.
-import { pack, unpack } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import { sleep } from "../../runtime/timers.ts";
-import { MAX_REPLY, MAX_REQUEST } from "./protocol.ts";
+import { fromParcel, MAX_REPLY, MAX_REQUEST, type Parcel, toParcel } from "./protocol.ts";
 import { newId, type Remote } from "./remote.ts";
 
 /** Lets calls behind a few `await`s of settled promises join in. */
@@ -87,7 +86,7 @@ export class Batches {
   }
 
   async #run(requests: readonly Uint8Array[]): Promise<Uint8Array[]> {
-    const [id, packed] = [newId(), pack(requests)];
-    return unpack(await this.#remote.call<Uint8Array>((stub, since) => stub.run(id, packed, since)));
+    const [id, parcel] = [newId(), toParcel(requests)];
+    return fromParcel(await this.#remote.call<Parcel>((stub, since) => stub.run(id, parcel, since)));
   }
 }

@@ -1,12 +1,22 @@
 // The Durable Object: one store, kept in the object's SQLite database.
 import { DurableObject } from "cloudflare:workers";
 import type { OpenOptions } from "../../client/db.ts";
-import { pack, unpack } from "../../runtime/bytes.ts";
 import { BrinkError, invalid } from "../../runtime/error.ts";
 import { Audience, type Sockets } from "./audience.ts";
 import { Parking } from "./parking.ts";
 import { platform } from "./platform.ts";
-import { type Calls, type Failure, KEEP_MS, LATE_MS, MAX_REPLY, type Socket, toFailure } from "./protocol.ts";
+import {
+  type Calls,
+  type Failure,
+  fromParcel,
+  KEEP_MS,
+  LATE_MS,
+  MAX_REPLY,
+  type Parcel,
+  type Socket,
+  toFailure,
+  toParcel,
+} from "./protocol.ts";
 import { Resident } from "./resident.ts";
 import type { SqlStorage } from "./rows.ts";
 import { watched } from "./stall.ts";
@@ -19,9 +29,9 @@ const KEPT_SHARE = 1 / 32;
 // The published types must not need Cloudflare's. The brand is how those recognise a Durable Object.
 const Base = DurableObject as new (state: object, env: unknown) => { __DURABLE_OBJECT_BRAND: never };
 
-function packWithin(replies: readonly Uint8Array[]): Uint8Array {
+function packWithin(replies: readonly Uint8Array[]): Parcel {
   let room = MAX_REPLY - 4 * replies.length;
-  return pack(
+  return toParcel(
     replies.map((reply) => {
       if (reply.length > room) return new Uint8Array();
       room -= reply.length;
@@ -61,7 +71,7 @@ export class BrinkObject extends Base {
   }
 
   /** @internal */
-  run(id: string, requests: Uint8Array, firstTriedAt?: number): Promise<Uint8Array | Failure> {
+  run(id: string, requests: Parcel, firstTriedAt?: number): Promise<Parcel | Failure> {
     const running = this.#resident.use(requests.length, async (host) => {
       if (firstTriedAt !== undefined) {
         await host.keeper.ready();
@@ -72,7 +82,7 @@ export class BrinkObject extends Base {
           );
       }
       const once = { id, keepMs: KEEP_MS, mayKeep: (bytes: number) => this.#mayKeep(bytes) };
-      const replies = await host.sendOnce(once, unpack(requests));
+      const replies = await host.sendOnce(once, fromParcel(requests));
       if (replies.length > 0) return packWithin(replies);
       throw new BrinkError("UNAVAILABLE", "the call ran, but its reply was lost and was too large to keep");
     });

@@ -1,4 +1,5 @@
 // What a Worker and its object say to each other, and the bounds that both rely on.
+import { pack, unpack } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 
 /** The requests of one RPC. Every engine takes this much, and their copies fit an isolate. */
@@ -18,6 +19,12 @@ export const PARK_MS = 20_000;
 /** What a subscription's socket says once messages flow. Any other text is a `Failure`. */
 export const SUBSCRIBED = "subscribed";
 
+/** RPC carries a short string faster than a typed array. */
+const MAX_AS_TEXT = 512;
+
+/** Packed requests or replies. As text, each character is a byte. */
+export type Parcel = Uint8Array | string;
+
 /** An error as a value, because RPC drops the class and the code of one that is thrown. */
 export interface Failure {
   code: string;
@@ -25,8 +32,8 @@ export interface Failure {
 }
 
 export interface Calls {
-  /** Requests and replies are packed. An empty reply did not fit. A retry says when the first try was made. */
-  run(id: string, requests: Uint8Array, firstTriedAt?: number): Promise<Uint8Array | Failure>;
+  /** An empty reply did not fit. A retry says when the first try was made. */
+  run(id: string, requests: Parcel, firstTriedAt?: number): Promise<Parcel | Failure>;
   /** Returns when the commands of `probe` no longer reply `seen`, or after `millis`. It takes nothing. */
   park(id: string, probe: Uint8Array, seen: Uint8Array, since: number, millis: number): Promise<unknown>;
   unpark(id: string): Promise<void>;
@@ -43,6 +50,18 @@ export interface Socket extends WebSocket {
 
 export interface Stub extends Calls {
   fetch(url: string, init: RequestInit): Promise<Response & { webSocket?: Socket | null }>;
+}
+
+export function toParcel(parts: readonly Uint8Array[]): Parcel {
+  const bytes = pack(parts);
+  return bytes.length > MAX_AS_TEXT ? bytes : Reflect.apply(String.fromCharCode, null, bytes);
+}
+
+export function fromParcel(parcel: Parcel): Uint8Array[] {
+  if (typeof parcel !== "string") return unpack(parcel);
+  const bytes = new Uint8Array(parcel.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = parcel.charCodeAt(at);
+  return unpack(bytes);
 }
 
 export function toFailure(error: unknown): Failure {

@@ -31,7 +31,7 @@ export class Resident implements Tenant {
   #running = 0;
   /** Room that running calls may yet grow into. */
   #reserved = 0;
-  #pulse: ReturnType<typeof setInterval> | undefined;
+  #pulse: ReturnType<typeof setTimeout> | undefined;
 
   constructor(platform: Platform, options: OpenOptions, storage: SqlStorage, events: Events) {
     this.#platform = platform;
@@ -84,11 +84,11 @@ export class Resident implements Tenant {
   /** Tells the budget how things stand, and goes on doing so for as long as there is work. */
   #report(): void {
     account(this);
-    if (this.isBusy) this.#pulse ??= setInterval(() => this.#report(), PULSE_MS);
-    else {
-      clearInterval(this.#pulse);
+    if (!this.isBusy) return;
+    this.#pulse ??= setTimeout(() => {
       this.#pulse = undefined;
-    }
+      this.#report();
+    }, PULSE_MS);
   }
 
   #roomFor(incoming: number): number {

@@ -7,7 +7,7 @@ import type { Draft, Storage } from "../storage.ts";
 const ROW_BYTES = 1024 * 1024;
 /** Commits are added to the last row up to this size, which leaves few rows to read on waking, or to delete. */
 const TAIL_BYTES = 8 * 1024;
-/** A commit waits a millisecond at a time while calls keep coming, but no more often than this. */
+/** A commit lets the event loop turn while calls keep coming, but no more often than this. */
 const GATHER_ROUNDS = 8;
 
 const SCHEMA = `
@@ -68,7 +68,7 @@ export class Rows implements Storage {
   async gather(): Promise<void> {
     for (let [round, seen] = [0, -1]; round < GATHER_ROUNDS && seen !== this.#traffic.calls(); round++) {
       seen = this.#traffic.calls();
-      await sleep(1);
+      await sleep(0);
     }
   }
 

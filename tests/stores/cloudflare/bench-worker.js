@@ -42,10 +42,10 @@ export class Upserting extends DurableObject {
 }
 
 const rule = { name: "api", algorithm: "fixed-window", limit: LIMIT, window: WINDOW_MS };
-// Each call connects afresh, as a request of its own would, so no two share an RPC.
-const limits = {
-  BRINK: (key) => rateLimiter(connect(env.BRINK), rule).limit(key),
-  PEER: (key) => env.PEER.getByName("default").limit(key),
+// Each client connects by itself, so no two calls share an RPC.
+const limiters = {
+  BRINK: () => rateLimiter(connect(env.BRINK), rule),
+  PEER: () => ({ limit: (key) => env.PEER.getByName("default").limit(key) }),
 };
 
 export default serving({
@@ -54,8 +54,9 @@ export default serving({
     const before = await rows();
     let left = calls;
     const client = async () => {
+      const limiter = limiters[binding]();
       while (left-- > 0) {
-        const { allowed } = await limits[binding](`client ${Math.floor(Math.random() * KEYS)}`);
+        const { allowed } = await limiter.limit(`client ${Math.floor(Math.random() * KEYS)}`);
         if (!allowed) throw new Error("a call was denied");
       }
     };
