@@ -5,7 +5,7 @@ import { inRoot } from "../../scripts/shell.js";
 import { prepare } from "./cloudflare/workerd.js";
 import { cases } from "./suite.js";
 
-const CLASSES = { BRINK: "Watched", SMALL: "Small", MISSPELT: "Misspelt", HUGE: "Huge" };
+const CLASSES = { BRINK: "Watched", SMALL: "Small", MISSPELT: "Misspelt", HUGE: "Huge", GARBLED: "Garbled" };
 const WORKERS = 4;
 const entry = inRoot("tests/stores/cloudflare/worker.js");
 const times = (length, make) => Array.from({ length }, (_, at) => make(at));

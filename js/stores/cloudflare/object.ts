@@ -1,8 +1,8 @@
 // The Durable Object: one store, kept in the object's SQLite database.
 import { DurableObject } from "cloudflare:workers";
-import type { OpenOptions } from "../../client/db.ts";
 import { BrinkError, invalid } from "../../runtime/error.ts";
 import { Audience, type Sockets } from "./audience.ts";
+import { enginesFor, type ObjectOptions } from "./options.ts";
 import { Parking } from "./parking.ts";
 import { platform } from "./platform.ts";
 import {
@@ -51,8 +51,8 @@ function checked(storage: SqlStorage): SqlStorage {
 
 /** A store in a Durable Object. Export it from the Worker, bind it, and pass the binding to `connect`. */
 export class BrinkObject extends Base {
-  /** The options of `open`. A subclass may set its own. */
-  static options: OpenOptions = {};
+  /** A subclass may set its own. */
+  static options: ObjectOptions = {};
 
   readonly #resident: Resident;
   readonly #parking: Parking;
@@ -63,7 +63,7 @@ export class BrinkObject extends Base {
     super(state, env);
     const context = state as Sockets & { storage: SqlStorage };
     this.#audience = new Audience(context);
-    this.#resident = new Resident(platform, new.target.options, checked(context.storage), {
+    this.#resident = new Resident(enginesFor(platform, new.target.options), checked(context.storage), {
       loaded: (host) => this.#audience.resume(host),
       committed: () => this.#parking.stir(),
     });
@@ -153,7 +153,7 @@ export class BrinkObject extends Base {
     if (bytes <= SMALL_REPLIES) return true;
     const now = Date.now();
     if (now >= this.#kept.until) this.#kept = { bytes: 0, until: now + KEEP_MS };
-    if (this.#kept.bytes + bytes > this.#resident.maxMemory * KEPT_SHARE) return false;
+    if (this.#kept.bytes + bytes > this.#resident.engines.maxMemory * KEPT_SHARE) return false;
     this.#kept.bytes += bytes;
     return true;
   }

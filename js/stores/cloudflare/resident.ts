@@ -1,10 +1,7 @@
 // An object's engine, which is loaded when a call needs it and unloaded when another object needs the room.
-import { OPEN_OPTIONS, type OpenOptions, startEngine } from "../../client/db.ts";
-import { invalid } from "../../runtime/error.ts";
-import { known, size } from "../../runtime/options.ts";
-import type { Platform } from "../../runtime/platform.ts";
 import { Host } from "../host.ts";
-import { account, askForRoom, BUDGET, PULSE_MS, type Tenant, tryRoom } from "./budget.ts";
+import { account, askForRoom, PULSE_MS, type Tenant, tryRoom } from "./budget.ts";
+import type { Engines } from "./options.ts";
 import { Rows, type SqlStorage } from "./rows.ts";
 
 /** An engine with no data. */
@@ -21,9 +18,7 @@ export interface Events {
 export class Resident implements Tenant {
   usedAt = 0;
   yieldsUntil = 0;
-  readonly maxMemory: number;
-  readonly #platform: Platform;
-  readonly #options: OpenOptions;
+  readonly engines: Engines;
   readonly #storage: SqlStorage;
   readonly #events: Events;
   #loaded: { host: Host; rows: Rows; memory: WebAssembly.Memory } | undefined;
@@ -33,13 +28,8 @@ export class Resident implements Tenant {
   #reserved = 0;
   #pulse: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(platform: Platform, options: OpenOptions, storage: SqlStorage, events: Events) {
-    this.#platform = platform;
-    this.#options = known("BrinkObject", options, OPEN_OPTIONS);
-    this.maxMemory = size("maxMemory", options.maxMemory ?? platform.maxMemory);
-    // More could be written, and then never be loaded again.
-    if (this.maxMemory > BUDGET)
-      throw invalid(`maxMemory may be at most ${BUDGET / 2 ** 20}mb in a Durable Object`);
+  constructor(engines: Engines, storage: SqlStorage, events: Events) {
+    this.engines = engines;
     this.#storage = storage;
     this.#events = events;
   }
@@ -93,11 +83,11 @@ export class Resident implements Tenant {
 
   #roomFor(incoming: number): number {
     const data = incoming + (this.#loaded ? 0 : this.#storage.sql.databaseSize);
-    return Math.min(data * SWELL, this.maxMemory * 1.25) + (this.#loaded ? 0 : EMPTY_BYTES);
+    return Math.min(data * SWELL, this.engines.maxMemory * 1.25) + (this.#loaded ? 0 : EMPTY_BYTES);
   }
 
   #load(): Host {
-    const instance = startEngine(this.#platform, this.#options);
+    const instance = this.engines.start();
     const rows = new Rows(this.#storage, {
       calls: () => this.#calls,
       committed: this.#events.committed,

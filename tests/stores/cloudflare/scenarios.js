@@ -5,10 +5,10 @@ import { connect } from "brinkdb/cloudflare";
 import { equal, fails, ok, sleep, times, until } from "../suite/assert.js";
 
 const MB = 1024 * 1024;
-const objectOf = (name) => env.BRINK.getByName(name);
-const restart = async (name) =>
+const objectOf = (name, namespace = env.BRINK) => namespace.getByName(name);
+const restart = async (name, namespace) =>
   ok(
-    await objectOf(name)
+    await objectOf(name, namespace)
       .restart()
       .then(
         () => false,
@@ -66,6 +66,7 @@ export const scenarios = {
       [0, () => site.count({ from: day, to: day })],
       [1, () => Promise.all([limiter.limit("b"), logins.get(id), view()])],
       [1, () => Promise.all(times(1000, (at) => limiter.limit(`client ${at}`)))],
+      [0, () => db.publish("nobody", "x")],
       [1, () => logins.destroy(id)],
     ];
     for (const [rows, job] of jobs) equal([`${job}`, await cost(name, job)], [`${job}`, [rows, 1]]);
@@ -216,6 +217,33 @@ export const scenarios = {
     equal(await db.publish("channel 7", "gone"), 0);
   },
 
+  async "keyspace notifications outlast a restart, and loading announces nothing"(name) {
+    const db = connect(env.SMALL, { name });
+    const heard = [];
+    await db.subscribe("__keyspace@0__:cart", (event) => heard.push(event));
+    await db.hset("cart", "apples", 3);
+    await until(() => heard.length === 1);
+    await restart(name, env.SMALL);
+    await until(async () => (await db.pubsub("NUMSUB", "__keyspace@0__:cart"))[1] === 1);
+    await db.del("cart");
+    await until(() => heard.includes("del"));
+    equal(heard, ["hset", "del"]);
+  },
+
+  async "a message whose reply is lost is published once"(name) {
+    const db = connect(env.BRINK, { name });
+    const heard = [];
+    await db.subscribe("news", (message) => heard.push(message));
+    const lossy = intercepted(name, async (send, number) => {
+      const reply = await send();
+      if (number === 1) throw lost();
+      return reply;
+    });
+    equal([await lossy.publish("news", "first"), await db.publish("news", "last")], [1, 1]);
+    await until(() => heard.includes("last"));
+    equal(heard, ["first", "last"]);
+  },
+
   async "an idle object hibernates, and wakes with its data and its subscribers"(name) {
     const db = connect(env.BRINK, { name });
     const heard = [];
@@ -268,6 +296,7 @@ export const scenarios = {
     for (const [word, attempt] of [
       ["maxMemry", () => connect(env.MISSPELT).get("k")],
       ["at most 64mb", () => connect(env.HUGE).get("k")],
+      ["keyspaceEvents", () => connect(env.GARBLED).get("k")],
       ["nme", () => connect(env.BRINK, { nme: "a" })],
       ["binding", () => connect(env.MISSING)],
     ]) {

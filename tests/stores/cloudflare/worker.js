@@ -42,8 +42,8 @@ export class Watched extends BrinkObject {
   }
 }
 
-export class Small extends BrinkObject {
-  static options = { maxMemory: "1mb" };
+export class Small extends Watched {
+  static options = { maxMemory: "1mb", keyspaceEvents: "KA" };
 }
 
 export class Misspelt extends BrinkObject {
@@ -52,6 +52,10 @@ export class Misspelt extends BrinkObject {
 
 export class Huge extends BrinkObject {
   static options = { maxMemory: "512mb" };
+}
+
+export class Garbled extends BrinkObject {
+  static options = { keyspaceEvents: "yes" };
 }
 
 const shared = connect(env.BRINK, { name: "shared" });
