@@ -60,6 +60,8 @@ export class Host implements Backend {
   /** The last request that had to wait for its turn. */
   #line: Promise<unknown> | undefined;
   #closed: Promise<void> | undefined;
+  /** While `sendOnce` runs: its messages, which must wait for the commit that keeps its replies. */
+  #held: (() => void)[] | undefined;
 
   /** The data is loaded by the first request, or by `open`. */
   constructor(instance: Instance, storage: Storage, compactAfter = 1024 * 1024) {
@@ -97,17 +99,25 @@ export class Host implements Backend {
   }
 
   /**
-   * Runs requests that may be sent again because their replies were lost. If they change anything, the replies
-   * are kept in the same commit, and a repeat gets those.
+   * Runs requests that may be sent again because their replies were lost. If they change anything or reach a
+   * subscriber, the replies are kept in the same commit, and a repeat gets those.
    */
   sendOnce(once: Once, requests: readonly Uint8Array[]): Promise<Uint8Array[]> {
     return this.#inTurn(() => {
       const kept = this.#kept.recall(once);
       if (kept) return kept;
       const before = this.instance.call((core) => core.loggedBytes());
-      const replies = requests.map((request) => this.#run(request));
-      if (this.instance.call((core) => core.loggedBytes()) !== before) this.#kept.keep(once, replies);
-      return replies;
+      const held: (() => void)[] = [];
+      this.#held = held;
+      try {
+        const replies = requests.map((request) => this.#run(request));
+        if (held.length > 0 || this.instance.call((core) => core.loggedBytes()) !== before)
+          this.#kept.keep(once, replies);
+        return replies;
+      } finally {
+        this.#held = undefined;
+        for (const pass of held) pass();
+      }
     });
   }
 
@@ -154,6 +164,7 @@ export class Host implements Backend {
     let last: Promise<unknown> = Promise.resolve();
     // A message about a write that was then lost is not passed on.
     const hear = (replies: Uint8Array): void => {
+      if (this.#held) return void this.#held.push(() => hear(replies));
       const stored = this.#afterStoring(replies).catch(() => undefined);
       last = last.then(() => stored).then((replies) => replies && hearing.hear(replies));
     };
