@@ -1,42 +1,33 @@
-// A store on a database that cannot run the engine. Calls wait in one line, and each round takes what is waiting.
+// A store on a database that cannot run the engine.
 import type { Growth } from "../../client/store.ts";
 import { concat } from "../../runtime/bytes.ts";
 import { BrinkError, invalid } from "../../runtime/error.ts";
 import type { Platform } from "../../runtime/platform.ts";
-import { sleep } from "../../runtime/timers.ts";
 import type { Backend } from "../backend.ts";
 import type { Driver } from "./driver.ts";
-import { type Parts, Round } from "./round.ts";
+import { Line } from "./line.ts";
+import type { Parts } from "./round.ts";
 import { Seen } from "./seen.ts";
 import { type Step, stepsOf, unsupported } from "./steps.ts";
 import { type SwapOptions, Trials } from "./trial.ts";
 
-const MAX_ROUND = 1000;
+/** Calls that come faster than the database takes them must not fill the memory. */
+const MAX_WAITING = 100_000;
 /** Each keeps all its items in one value, which every call would have to load and write back. */
 const UNBOUNDED_PATTERNS = ["queue", "leaderboard"];
-/**
- * An isolate that writes a key without a break always wins, since the others must read it first. So after this
- * many rounds it stands back for the time of a few commits.
- */
-const MAX_STREAK = 8;
-const COMMITS_YIELDED = 3;
-
-interface Waiting extends Step {
-  resolve(replies: Uint8Array): void;
-  reject(error: unknown): void;
-}
 
 export class SwapBackend implements Backend {
   readonly maxRequest: number;
   readonly #parts: Parts;
-  readonly #line: Waiting[] = [];
-  readonly #queries = new Set<Promise<unknown>>();
-  #serving: Promise<void> | undefined;
+  readonly #calls: Line;
+  /** All isolates contend for a site's totals, and limits and sessions must not wait behind that. */
+  readonly #views: Line;
   #closed: Promise<void> | undefined;
-  #streak = { rounds: 0, keys: new Set<string>(), until: 0 };
 
   constructor(platform: Platform, driver: Driver, options: SwapOptions) {
     this.#parts = { driver, trials: new Trials(platform, options), seen: new Seen() };
+    this.#calls = new Line(this.#parts);
+    this.#views = new Line(this.#parts);
     this.maxRequest = this.#parts.trials.instance.maxRequest;
   }
 
@@ -64,12 +55,16 @@ export class SwapBackend implements Backend {
 
   async send(request: Uint8Array): Promise<Uint8Array> {
     if (this.#closed) throw new BrinkError("CLOSED", "the store is closed");
-    const replies = stepsOf(request, this.#parts.driver.name).map(
-      (step) => new Promise<Uint8Array>((resolve, reject) => this.#line.push({ ...step, resolve, reject })),
-    );
-    // Not at once, so that calls made together share the first round.
-    this.#serving ??= Promise.resolve().then(() => this.#serve());
-    return concat(await Promise.all(replies));
+    const { name } = this.#parts.driver;
+    const steps = stepsOf(request, name);
+    const lineOf = (step: Step): Line => (step.isOnViews ? this.#views : this.#calls);
+    if (steps.some((step) => lineOf(step).length >= MAX_WAITING)) {
+      throw new BrinkError(
+        "OVERLOADED",
+        `${MAX_WAITING} calls are waiting for ${name}, so this one was not run`,
+      );
+    }
+    return concat(await Promise.all(steps.map((step) => lineOf(step).join(step))));
   }
 
   async wait(): Promise<never> {
@@ -93,55 +88,10 @@ export class SwapBackend implements Backend {
   }
 
   close(): Promise<void> {
-    this.#closed ??= (async () => {
-      await this.#serving;
-      await Promise.all(this.#queries);
-      this.#parts.trials.instance.close();
-    })();
+    this.#closed ??= Promise.all([this.#calls.drained(), this.#views.drained()]).then(() =>
+      this.#parts.trials.instance.close(),
+    );
     return this.#closed;
-  }
-
-  async #serve(): Promise<void> {
-    const line = this.#line;
-    while (line.length > 0) {
-      if (line[0]?.isQuery) {
-        // A long query sees all earlier calls, and holds up no later one.
-        const query: Promise<unknown> = this.#play(line.splice(0, 1)).then(() => this.#queries.delete(query));
-        this.#queries.add(query);
-        continue;
-      }
-      const pause = this.#streak.rounds >= MAX_STREAK ? this.#streak.until - performance.now() : 0;
-      if (pause > 0) await sleep(pause);
-      const front = line.slice(0, MAX_ROUND);
-      const query = front.findIndex((step) => step.isQuery);
-      line.splice(0, await this.#play(query < 0 ? front : front.slice(0, query)));
-    }
-    this.#serving = undefined;
-  }
-
-  /** Answers the first of the steps, and says how many. */
-  async #play(steps: Waiting[]): Promise<number> {
-    const [round, start] = [new Round(this.#parts, steps), performance.now()];
-    try {
-      const replies = await round.play();
-      for (const [at, reply] of replies.entries()) steps[at]?.resolve(reply);
-      if (round.written.length > 0) this.#countStreak(round, start);
-      return replies.length;
-    } catch (error) {
-      // The user's clock has thrown.
-      for (const step of steps) step.reject(error);
-      return steps.length;
-    }
-  }
-
-  #countStreak({ written, commitMs }: Round, start: number): void {
-    const { rounds, keys, until } = this.#streak;
-    const goesOn = rounds < MAX_STREAK && start < until && written.some((id) => keys.has(id));
-    this.#streak = {
-      rounds: goesOn ? rounds + 1 : 1,
-      keys: new Set(written),
-      until: performance.now() + COMMITS_YIELDED * commitMs,
-    };
   }
 
   #refuse(what: string): never {

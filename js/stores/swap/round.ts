@@ -10,9 +10,10 @@ import type { Seen } from "./seen.ts";
 import { errorReplies, type Step } from "./steps.ts";
 import { idOf, type Keys, type Trials } from "./trial.ts";
 
-/** With the waits between them, some seconds. */
+/** With the waits between them, about half a minute. */
 const MAX_CONFLICTS = 64;
-const MAX_BACKOFF_MS = 200;
+/** The longest wait doubles at first, and then grows by this much with each conflict. */
+const BACKOFF_STEP_MS = 25;
 /** Above the widest step of an analytics query. */
 const MAX_KEYS = 20_000;
 const READS_AT_ONCE = 16;
@@ -33,20 +34,24 @@ export class Round {
   written: string[] = [];
   commitMs = 0;
   readonly #parts: Parts;
+  /** The steps that may be taken. Later calls give more of them, in the same order. */
+  readonly #front: () => readonly Step[];
   #steps: readonly Step[];
   /** The same in each trial, or a command that draws keys at random would never find all of them loaded. */
   readonly #seed = Math.floor(Math.random() * 2 ** 32);
   readonly #known = new Map<string, Check>();
   /** Keys that were read together in this round. */
   #snapshot = new Set<string>();
-  /** The most keys for several steps together. */
-  #budget: number;
+  /** A commit was lost, and the keys have not been read since. */
+  #isStale = false;
+  /** The keys that others changed in the last conflict. */
+  #contended: string[] = [];
   #conflicts = 0;
 
-  constructor(parts: Parts, steps: readonly Step[]) {
+  constructor(parts: Parts, front: () => readonly Step[]) {
     this.#parts = parts;
-    this.#steps = steps;
-    this.#budget = parts.driver.maxChecks;
+    this.#front = front;
+    this.#steps = front();
   }
 
   /** Gives the replies of as many steps as it took, which is at least one. */
@@ -71,6 +76,13 @@ export class Round {
     for (;;) {
       const { replies, lookedAt } = this.#try();
       if (await this.#load(lookedAt)) continue;
+      if (this.#isStale) {
+        // Last of all, so that little time passes before the commit.
+        const changed = await this.#read([...lookedAt]);
+        this.#isStale = false;
+        this.#contended = this.#conflicts > 1 ? changed : [];
+        continue;
+      }
       const checks = [...lookedAt.keys()].map((id) => this.#known.get(id) as Check);
       const writes = this.#parts.trials.writes();
       const refusal = writes.length > 0 ? driver.refuseCommit(checks, writes) : undefined;
@@ -78,7 +90,9 @@ export class Round {
       if (writes.length > 0 && refusal === undefined) {
         if (await this.#commit(checks, writes)) return replies;
         await this.#backOff();
-        await this.#read([...lookedAt]);
+        if (this.#conflicts > 1) this.#steps = this.#front();
+        this.#isStale = true;
+        this.#contended = [];
       } else if (await this.#confirm(lookedAt)) {
         if (refusal !== undefined) throw new BrinkError("TOOLARGE", refusal);
         return replies;
@@ -86,16 +100,22 @@ export class Round {
     }
   }
 
-  /** Runs the steps, less those at the end whose keys are over the budget. */
+  /**
+   * Runs the steps, less those at the end that need too many keys or would draw the first into a conflict. If the
+   * first is in one anyway, leaving others out would only waste the commit that it wins.
+   */
   #try(): Outcome {
-    const { trials } = this.#parts;
+    const { driver, trials } = this.#parts;
+    let avoided = this.#contended;
     trials.start(this.#known.values(), this.#seed);
     const outcome: Outcome = { replies: [], lookedAt: new Map() };
     for (const [index, step] of this.#steps.entries()) {
       const { reply, lookedAt } = trials.run(step);
       const before = outcome.lookedAt.size;
       for (const [id, key] of lookedAt) outcome.lookedAt.set(id, key);
-      if (index > 0 && outcome.lookedAt.size > Math.max(before, this.#budget)) {
+      const isContended = avoided.some((id) => lookedAt.has(id));
+      if (index === 0 && isContended) avoided = [];
+      if (index > 0 && (isContended || outcome.lookedAt.size > Math.max(before, driver.maxChecks))) {
         this.#steps = this.#steps.slice(0, index);
         return this.#try();
       }
@@ -138,15 +158,17 @@ export class Round {
     const fits = lookedAt.size <= this.#parts.driver.maxRead;
     if ([...lookedAt.keys()].every((id) => this.#snapshot.has(id))) return true;
     if (!fits && this.#steps[0]?.isQuery) return true;
-    if (!(await this.#read([...lookedAt]))) return true;
-    if (!fits) await this.#backOff();
+    if ((await this.#read([...lookedAt])).length === 0) return true;
+    // Fewer keys are likelier to hold still. The first difference is most often a guess that was out of date.
+    if (!fits && (this.#conflicts === 0 || !this.#halve())) await this.#backOff();
     return false;
   }
 
-  /** True if any key differs from what was known. */
-  async #read(keys: [id: string, key: Uint8Array][]): Promise<boolean> {
+  /** Gives the keys that differ from what was known. */
+  async #read(keys: [id: string, key: Uint8Array][]): Promise<string[]> {
     const { driver, seen } = this.#parts;
-    let [next, differs] = [0, false];
+    const differing: string[] = [];
+    let next = 0;
     const work = async (): Promise<void> => {
       while (next < keys.length) {
         const batch = keys.slice(next, next + driver.maxRead);
@@ -154,7 +176,7 @@ export class Round {
         const found = await driver.read(batch.map(([, key]) => key));
         for (const [at, [id, key]] of batch.entries()) {
           const check = { key, ...(found[at] as Stored) };
-          differs ||= this.#known.get(id)?.version !== check.version;
+          if (this.#known.get(id)?.version !== check.version) differing.push(id);
           this.#known.set(id, check);
           if (!this.#steps[0]?.isQuery) seen.set(id, check);
         }
@@ -165,7 +187,7 @@ export class Round {
       if (worker.status === "rejected") throw this.#failed(worker.reason);
     }
     this.#snapshot = new Set(workers === 1 ? keys.map(([id]) => id) : []);
-    return differs;
+    return differing;
   }
 
   async #commit(checks: Check[], writes: Write[]): Promise<boolean> {
@@ -196,9 +218,7 @@ export class Round {
     }
     // The first is most often a guess that was out of date.
     if (this.#conflicts === 1) return;
-    // Fewer keys are likelier to hold still.
-    this.#budget >>= 1;
-    await sleep(Math.random() * Math.min(2 ** this.#conflicts, MAX_BACKOFF_MS));
+    await sleep(Math.random() * Math.min(2 ** this.#conflicts, BACKOFF_STEP_MS * this.#conflicts));
   }
 
   #failed(cause: unknown): BrinkError {

@@ -9,6 +9,8 @@ export interface Step {
   readonly request: Uint8Array;
   /** How many replies it gets. */
   readonly commands: number;
+  /** A page view, or a query of them. */
+  readonly isOnViews: boolean;
   /** An analytics query, which may span more keys than could ever hold still together. */
   readonly isQuery: boolean;
 }
@@ -71,8 +73,9 @@ export function stepsOf(request: Uint8Array, store: string): Step[] {
     );
     isOpen = name === "multi" || (isOpen && name !== "exec");
     if ((isOpen || name === "watch.check") && end < request.length) continue;
-    const isQuery = name.startsWith("views.") && name !== "views.track";
-    steps.push({ request: concat(frames), commands: frames.length, isQuery });
+    const isOnViews = frames.length === 1 && name.startsWith("views.");
+    const isQuery = isOnViews && name !== "views.track";
+    steps.push({ request: concat(frames), commands: frames.length, isOnViews, isQuery });
     frames = [];
   }
   return steps;

@@ -61,6 +61,15 @@ export const limits = [
     },
   },
   {
+    name: "a call is refused while 100,000 others wait",
+    async run({ store }) {
+      const pipeline = store.pipeline();
+      for (let at = 0; at < 100_000; at++) pipeline.ping();
+      await Promise.all([pipeline.exec(), fails(() => store.incr("n"), "OVERLOADED")]);
+      equal(await store.incr("n"), 1);
+    },
+  },
+  {
     name: "more sessions than a commit can hold are listed and ended",
     async run({ brink, store }) {
       const logins = brink.sessions(store);

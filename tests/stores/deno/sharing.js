@@ -1,5 +1,5 @@
 // Several stores on one database, and what their calls cost it.
-import { equal, fails, ok, times } from "../suite/assert.js";
+import { equal, fails, ok, times, until } from "../suite/assert.js";
 import { spyOn } from "./spy.js";
 
 export const sharing = [
@@ -72,6 +72,39 @@ export const sharing = [
       ok((await fails(() => store.incr("n"), "STORAGE")).message.includes("the connection dropped"));
       isDown = false;
       equal(await store.incr("n"), 2);
+    },
+  },
+  {
+    name: "a limiter answers while a page view waits for its commit",
+    async run({ brink, fromKv, kv }) {
+      const held = Promise.withResolvers();
+      const spy = spyOn(kv, (commit) => (spy.used.commits === 1 ? held.promise.then(commit) : commit()));
+      const store = fromKv(spy);
+      const tracked = brink.analytics(store).track({ path: "/" });
+      await until(() => spy.used.commits === 1);
+      equal(
+        (await brink.rateLimiter(store, { name: "api", limit: 5, window: "1m" }).limit("u1")).remaining,
+        4,
+      );
+      held.resolve();
+      await tracked;
+    },
+  },
+  {
+    name: "a key that others keep changing holds up no earlier call, and later calls join its retry",
+    async run({ fromKv, kv, store }) {
+      let [rivals, late] = [6, undefined];
+      const spy = spyOn(kv, async (commit) => {
+        if (rivals-- > 0) await store.incr("hot");
+        if (rivals === 1) late = here.incr("hot");
+        return commit();
+      });
+      const here = fromKv(spy);
+      const [wasEarly, hot] = await Promise.all([
+        here.incr("quiet").then(() => rivals > 0),
+        here.incr("hot"),
+      ]);
+      equal([wasEarly, hot, await late, spy.used.commits], [true, 7, 8, 7]);
     },
   },
   {
