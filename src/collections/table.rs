@@ -212,8 +212,8 @@ impl<T> Table<T> {
         let items = HashTable::with_capacity(BUCKETS * 7 / 8);
         let mut high = Segment { items, start: low.start + low.width() as u32, depth: low.depth };
         // The low half keeps its allocation. Freeing it would leave a hole that little else fits.
-        for item in low.items.drain().collect::<Vec<_>>() {
-            let hash = hash_of(&item);
+        // All are hashed first, so that the waits for their keys' memory overlap.
+        for (hash, item) in low.items.drain().map(|item| (hash_of(&item), item)).collect::<Vec<_>>() {
             put(
                 if position(hash) < high.start { &mut low.items } else { &mut high.items },
                 hash,
