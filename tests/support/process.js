@@ -9,10 +9,15 @@ import { promisify, stripVTControlCharacters } from "node:util";
 /** Turns a hang into a failure. It is far above what any of these programs take, and is no measure of speed. */
 const HUNG_MS = 120_000;
 
+const folders = [];
+process.once("exit", () => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+});
+
 /** A folder outside the checkout, removed when the process exits. */
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), "brink-test-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  folders.push(folder);
   return folder;
 }
 
