@@ -21,7 +21,7 @@ export interface Channel {
   now(): number;
   /** Throws if the store cannot hold this pattern, or a value of it that grows so far. */
   admit?(pattern: string, growth?: Growth): void;
-  /** The engine, if it is in this isolate and has no log to keep. Hot paths may then call it directly. */
+  /** @internal The engine, if it is in this isolate and has no log to keep. Hot paths may then call it directly. */
   readonly instance?: Instance;
 }
 

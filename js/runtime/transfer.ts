@@ -11,7 +11,7 @@ const ABANDONED_MS = 60_000;
 /** A stream is filled this far ahead of its reader, so a small snapshot is soon out of the next one's way. */
 const READ_AHEAD = 1024 * 1024;
 
-/** The data as it was when this was made, whatever is written while it is read. */
+/** @internal The data as it was when this was made, whatever is written while it is read. */
 export class Snapshot {
   readAt: number = Date.now();
   /** Whether the engine is still writing it. */
@@ -59,6 +59,7 @@ export class Snapshot {
   }
 }
 
+/** @internal */
 export class Transfer {
   readonly #instance: Instance;
   #last: Snapshot | undefined;

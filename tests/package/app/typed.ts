@@ -1,4 +1,5 @@
 import { analytics, BrinkError, type Db, open, rateLimiter, sessions } from "brinkdb";
+import { openFile, serve } from "brinkdb/node";
 
 const db: Db = open({ maxMemory: "32mb", eviction: "allkeys-lfu" });
 export const value: string | null = db.get("key");
@@ -17,3 +18,7 @@ export const always: string = db.get("key");
 rateLimiter(db, { name: "api", algorithm: "guess", limit: 10, window: "1m" });
 // @ts-expect-error: there is no such option
 open({ maxMemroy: "32mb" });
+
+const durable = await openFile("data", { maxMemory: "32mb" });
+export const stored: string | null = await durable.get("key");
+export const port: number = (await serve(durable, { port: 0 })).port;
