@@ -19,6 +19,27 @@ export async function shortenPanics(path) {
   // @ts-expect-error: binaryen's declarations lack this part of its API
   for (const it of panics) binaryen.Function.setBody(it, module.unreachable());
   binaryen.setDebugInfo(true);
-  writeFileSync(path, module.emitBinary());
+  const bytes = Buffer.from(module.emitBinary());
+  // @ts-expect-error: this one too
+  const { offset, data } = module.getDataSegmentInfo(module.getDataSegment(".rodata"));
+  const at = bytes.indexOf(new Uint8Array(data));
+  blankLocations(bytes.subarray(at, at + data.byteLength), offset);
+  writeFileSync(path, bytes);
   module.dispose();
+}
+
+/**
+ * Each panic has a record of where it is: its file's name, as an address and a length, then a line and a column.
+ * @param {Buffer} data the module's constants
+ * @param {number} base their address
+ */
+function blankLocations(data, base) {
+  const original = Buffer.from(data);
+  for (let at = 0; at + 16 <= data.length; at += 4) {
+    const start = original.readUInt32LE(at) - base;
+    const end = start + original.readUInt32LE(at + 4);
+    if (start < 0 || end - start > 256) continue;
+    if (!/^[\w./+-]+\.rs\0$/.test(original.toString("latin1", start, end + 1))) continue;
+    data.fill(0, start, end).fill(0, at, at + 16);
+  }
 }

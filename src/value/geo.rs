@@ -3,7 +3,7 @@
 //! Longitude and latitude are each cut into 2^26 steps, and a score interleaves the two numbers, longitude in
 //! the odd bits. So every cell of a coarser grid is one range of scores, and a search reads a few ranges.
 
-use core::f64::consts::PI;
+use core::f64::consts::{FRAC_PI_2, PI};
 use core::ops::Range;
 
 /// The radius that Redis uses, in metres.
@@ -27,9 +27,30 @@ fn step(degrees: f64, most: f64) -> i64 {
     ((degrees + most) / (2.0 * most) * f64::from(STEPS)).floor() as i64
 }
 
+/// Taylor's series, for angles from -π to π. The standard library's takes any angle, for 3 KB of the wasm's budget.
+#[inline(never)]
+fn sin(angle: f64) -> f64 {
+    /// What `PI` lacks of π.
+    const REST_OF_PI: f64 = 1.224_646_799_147_353_2e-16;
+    let x = if angle.abs() > FRAC_PI_2 { (PI - angle.abs() + REST_OF_PI).copysign(angle) } else { angle };
+    const FACTORS: [f64; 11] = {
+        let (mut factors, mut n) = ([0.0; 11], 1);
+        while n <= 11 {
+            factors[11 - n] = 1.0 / (2 * n * (2 * n + 1)) as f64;
+            n += 1;
+        }
+        factors
+    };
+    x - x * FACTORS.iter().fold(0.0, |rest, factor| x * x * factor * (1.0 - rest))
+}
+
+fn cos(angle: f64) -> f64 {
+    sin(FRAC_PI_2 - angle.abs())
+}
+
 fn middle(step: u32, most: f64) -> f64 {
     let edge = |step: u32| -most + f64::from(step) / f64::from(STEPS) * (2.0 * most);
-    ((edge(step) + edge(step.wrapping_add(1))) / 2.0).clamp(-most, most)
+    ((edge(step) + edge(step.wrapping_add(1))) / 2.0).max(-most).min(most)
 }
 
 /// The bits that are in use when a number is spread out in groups of 1, 2, 4 and so on.
@@ -92,12 +113,12 @@ impl Point {
     #[inline(never)]
     pub fn distance(self, other: Self) -> f64 {
         let (from, to) = (radians(self.latitude), radians(other.latitude));
-        let across = ((radians(other.longitude) - radians(self.longitude)) / 2.0).sin();
+        let across = sin((radians(other.longitude) - radians(self.longitude)) / 2.0);
         if across == 0.0 {
             return EARTH_RADIUS * (to - from).abs();
         }
-        let along = ((to - from) / 2.0).sin();
-        2.0 * EARTH_RADIUS * (along * along + from.cos() * to.cos() * across * across).min(1.0).sqrt().asin()
+        let along = sin((to - from) / 2.0);
+        2.0 * EARTH_RADIUS * (along * along + cos(from) * cos(to) * across * across).min(1.0).sqrt().asin()
     }
 
     fn bits(self, max_latitude: f64) -> u64 {
@@ -133,9 +154,9 @@ impl Area {
         };
         let rise = (upwards / EARTH_RADIUS).to_degrees().min(180.0);
         // Meridians are closest at the edge that is nearest a pole, so the area spans the most of them there.
-        let narrowest = radians((centre.latitude.abs() + rise).min(MAX_LATITUDE)).cos();
+        let narrowest = cos(radians((centre.latitude.abs() + rise).min(MAX_LATITUDE)));
         let half_angle = (sideways / EARTH_RADIUS).min(PI) / 2.0;
-        let reach = 2.0 * (half_angle.sin() / narrowest).min(1.0).asin().to_degrees();
+        let reach = 2.0 * (sin(half_angle) / narrowest).min(1.0).asin().to_degrees();
 
         // One more step on each side absorbs rounding. Columns wrap around, and rows do not.
         let steps = i64::from(STEPS);
