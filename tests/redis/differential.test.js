@@ -13,7 +13,8 @@ const { SEED = "1", STEPS = "8000", GROUP } = process.env;
 /** Groups of the command table whose replies describe the server, not the data. */
 const NOT_DATA = ["connection", "server", "pubsub", "scripting"];
 
-const server = await startRedis();
+// A subscriber that sends a long pipeline would otherwise be cut off.
+const server = await startRedis(["--client-output-buffer-limit", "pubsub 0 0 0"]);
 const redis = await connectResp(server);
 after(() => {
   redis.close();
