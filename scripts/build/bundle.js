@@ -2,7 +2,7 @@
 import { copyFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { Failure, inRoot, root } from "../shell.js";
-import { entries, globalScript } from "./manifest.js";
+import { dependencies, entries, globalScript } from "./manifest.js";
 
 /**
  * Workers and edge functions cannot compile bytes, so their own bundlers must see the import of the module.
@@ -29,7 +29,7 @@ export async function bundle() {
       format: "esm",
       platform: "neutral",
       splitting: true,
-      external: ["node:*", "cloudflare:*"],
+      external: ["node:*", "cloudflare:*", ...dependencies],
       plugins: [keepWasmImports],
     }),
     build({

@@ -22,3 +22,6 @@ export const typeEntries = published.filter((path) => path.endsWith(".d.ts"));
 
 /** The build for a plain script tag. @type {string} */
 export const globalScript = manifest.unpkg;
+
+/** Installed beside the package, so never bundled into it. */
+export const dependencies = Object.keys(manifest.dependencies);

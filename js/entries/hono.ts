@@ -1,0 +1,2 @@
+// `brinkdb/hono`: middleware for Hono.
+export { ipKey } from "../integrations/http/address.ts";

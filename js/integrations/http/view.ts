@@ -1,0 +1,15 @@
+/** What the middleware needs of a request. Each part is worked out only when it is asked for. */
+export interface RequestView {
+  /** In upper case. */
+  readonly method: string;
+  /** The whole URL, with any mount path. */
+  readonly url: URL;
+  /** `name` is in lower case. */
+  header(name: string): string | undefined;
+  /** The other end of the connection, as the platform spells it. `clientAddress` gives the client's. */
+  readonly remoteAddress: string | undefined;
+  /** The client's address, where the framework has a setting of its own for proxies. */
+  readonly frameworkAddress?: string | undefined;
+  /** Lets `work` finish after the response has gone. It must not reject. */
+  waitUntil(work: Promise<unknown>): void;
+}
