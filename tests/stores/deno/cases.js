@@ -3,6 +3,7 @@ import { runCase, cases as shared } from "../suite.js";
 import { analytics } from "./analytics.js";
 import { clocks } from "./clocks.js";
 import { limits } from "./limits.js";
+import { model } from "./model.js";
 import { sharing } from "./sharing.js";
 import { stored } from "./stored.js";
 
@@ -11,5 +12,5 @@ const lacks = ["blocking", "pubsub", "keyspace", "snapshot", "large"];
 /** Each is `{ name, run({ brink, fromKv, kv, store }) }`. */
 export const cases = [
   ...shared.map(({ name }) => ({ name, run: (given) => runCase(name, { ...given, lacks }) })),
-  ...[sharing, limits, clocks, analytics, stored].flat(),
+  ...[sharing, limits, clocks, analytics, stored, model].flat(),
 ];

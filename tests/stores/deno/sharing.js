@@ -108,6 +108,17 @@ export const sharing = [
     },
   },
   {
+    name: "a call that loses 64 times in a row fails with CONFLICT, and has done nothing",
+    async run({ fromKv, kv, store }) {
+      const { random } = Math;
+      // So that it does not wait between its tries.
+      Math.random = () => 0;
+      const loser = fromKv(spyOn(kv, (commit) => store.incr("n").then(commit)));
+      await fails(() => loser.incrby("n", 1000), "CONFLICT").finally(() => (Math.random = random));
+      equal(await store.get("n"), "64");
+    },
+  },
+  {
     name: "closing finishes the calls that were made, and leaves the database open",
     async run({ fromKv, kv, store }) {
       equal(await Promise.all([store.incr("n"), store.close()]), [1, undefined]);

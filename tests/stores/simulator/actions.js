@@ -27,7 +27,7 @@ const EXTRAS = [
   (g) => ["swapdb", 0, g.int(1, 2)],
 ];
 
-function draw(g, allowLoose) {
+export function draw(g, allowLoose) {
   if (g.chance(0.12)) return [g.pick(EXTRAS)(g).flat(2).map(String)];
   const key = g.key("stream");
   if (g.chance(0.005)) return g.many(150, 400, (at) => ["xadd", key, "*", "n", `${at}`.padEnd(40)]);
@@ -38,7 +38,7 @@ function draw(g, allowLoose) {
   );
 }
 
-function comparable([error, reply], words) {
+export function comparable([error, reply], words) {
   if (error) return error.message;
   if (LOOSE_REPLY.test(words[0])) return null;
   return specs.get(words[0].toLowerCase())?.normalise?.(unsigned(reply), words) ?? unsigned(reply);
