@@ -79,6 +79,8 @@ export class Sessions<Data extends object = Record<string, unknown>> {
   readonly #lifetime: Uint8Array;
   readonly #codec: Codec | undefined;
   readonly #read: (reader: Reader, id: string) => Session<Data> | null;
+  /** @internal In milliseconds. */
+  readonly absolute: number;
 
   /** @internal */
   constructor(store: Store, options: SessionOptions) {
@@ -90,7 +92,8 @@ export class Sessions<Data extends object = Record<string, unknown>> {
       codec,
     } = known("sessions", options, ["name", "idle", "absolute", "codec"]);
     this.#prefix = utf8(keyPrefix("session", name));
-    this.#lifetime = prepare(duration("idle", idle), duration("absolute", absolute));
+    this.absolute = duration("absolute", absolute);
+    this.#lifetime = prepare(duration("idle", idle), this.absolute);
     this.#codec = checkCodec(codec);
     this.#read = (reader, id) => {
       const session = readSession(reader, id);

@@ -84,6 +84,11 @@ export function oneOf<T extends string>(name: string, value: unknown, choices: r
   return choice;
 }
 
+export function flag(name: string, value: unknown): boolean {
+  if (typeof value === "boolean") return value;
+  throw invalid(`${name} must be true or false, not ${shown(value)}`);
+}
+
 export function callback<T>(name: string, value: T): T {
   if (typeof value !== "function") throw invalid(`${name} must be a function, not ${kindOf(value)}`);
   return value;

@@ -24,4 +24,4 @@ export const typeEntries = published.filter((path) => path.endsWith(".d.ts"));
 export const globalScript = manifest.unpkg;
 
 /** Installed beside the package, so never bundled into it. */
-export const dependencies = Object.keys(manifest.dependencies);
+export const dependencies = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });

@@ -5,6 +5,7 @@ import { invalid } from "../../runtime/error.ts";
 import type { Instance } from "../../runtime/instance.ts";
 import { type Duration, duration, known, text, wholeNumber } from "../../runtime/options.ts";
 import { sleep } from "../../runtime/timers.ts";
+import { Denials } from "./denials.ts";
 import { Line } from "./line.ts";
 import { type Claim, type LimitResult, readResult, redeem, resultFrom } from "./result.ts";
 import { type LimiterOptions, type Rule, rulesOf } from "./rule.ts";
@@ -38,6 +39,10 @@ export class RateLimiter {
   /** Set if `limit` can take the short way. */
   readonly #instance: Instance | undefined;
   readonly #lines = new Map<string, Line>();
+  /** @internal */
+  readonly name: string;
+  /** @internal What middleware remembers, where asking again would be a round trip. */
+  readonly denials: Denials | undefined;
 
   /** @internal */
   constructor(store: Store, options: LimiterOptions) {
@@ -45,6 +50,13 @@ export class RateLimiter {
     this.#rules = rulesOf(options);
     for (const { growth } of this.#rules) this.#channel.admit?.("rateLimiter", growth);
     this.#instance = this.#rules.length === 1 ? this.#channel.instance : undefined;
+    this.name = options.name;
+    this.denials = this.#channel.instance ? undefined : new Denials(this.#channel);
+  }
+
+  /** @internal */
+  get rules(): readonly Rule[] {
+    return this.#rules;
   }
 
   /** Takes `cost` (default 1) from the key's quota if it is there. A denied call takes nothing. */
@@ -73,6 +85,7 @@ export class RateLimiter {
     const resets = [claim.resets].flat();
     const writer = claim.channel.begin(LIMIT_REFUND);
     for (let part: Claim | undefined = claim; part !== undefined; part = part.next) {
+      this.denials?.forget(part.key);
       for (const rule of part.rules) {
         rule
           .write(writer, part.key, part.cost)
@@ -88,6 +101,7 @@ export class RateLimiter {
     const writer = this.#channel.begin(DEL);
     for (const rule of this.#rules) rule.writeKey(writer, text("key", key));
     await this.#channel.send(readValue);
+    this.denials?.forget(key);
   }
 
   /** Denies every call for the key for at least this long. */

@@ -44,7 +44,12 @@ export async function prepare(entry, classes, { workers = 1, dist = join(root, "
     bundle: true,
     format: "esm",
     target: "es2022",
-    alias: { brinkdb: join(dist, "workerd.js"), "brinkdb/cloudflare": join(dist, "cloudflare.js") },
+    alias: {
+      brinkdb: join(dist, "workerd.js"),
+      ...Object.fromEntries(
+        ["cloudflare", "hono", "http"].map((name) => [`brinkdb/${name}`, join(dist, `${name}.js`)]),
+      ),
+    },
     external: ["cloudflare:*", "./engine.wasm"],
   });
   copyFileSync(join(dist, "engine.wasm"), join(cwd, "engine.wasm"));
@@ -70,6 +75,7 @@ async function start(cwd, workers) {
   }
   if (urls.length === 0) throw new Error(`workerd exited:\n${await exited.then(() => log)}`);
   return {
+    urls,
     /** Calls one of the Worker's actions. */
     async call(action, args = [], { worker = 0, signal } = {}) {
       const request = { method: "POST", body: JSON.stringify(args), signal };
