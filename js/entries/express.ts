@@ -1,5 +1,6 @@
 // `brinkdb/express`: middleware for Express, and stores for express-session and express-rate-limit.
 
+export type { DashboardOptions } from "../integrations/dashboard/dashboard.ts";
 export {
   type ExpressLimitOptions,
   limitOf,
@@ -13,3 +14,5 @@ export { ipKey } from "../integrations/http/address.ts";
 export type { CookieOptions } from "../integrations/session/cookie.ts";
 export type { SessionMiddlewareOptions } from "../integrations/session/exchange.ts";
 export type { RequestSession } from "../integrations/session/request-session.ts";
+export type { PageViewOptions } from "../integrations/views/counter.ts";
+export { dashboard, pageViews } from "../integrations/views/express.ts";

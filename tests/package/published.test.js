@@ -33,9 +33,9 @@ for (const [project, options] of Object.entries(PROJECTS)) {
   });
 }
 
-test("installing the package brings in only its cookie parser", () => {
+test("installing the package brings in only its cookie parser and its list of bots", () => {
   const installed = readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith("."));
-  assert.deepEqual(installed, ["brinkdb", "cookie"]);
+  assert.deepEqual(installed, ["brinkdb", "cookie", "isbot"]);
 });
 
 test("the module names no folder of the machine that built it", () => {

@@ -5,7 +5,7 @@ import { invalid } from "../../runtime/error.ts";
 import { known, oneOf, wholeNumber } from "../../runtime/options.ts";
 import type { Reader } from "../../runtime/reader.ts";
 import { nextTurn } from "../../runtime/timers.ts";
-import { prepare } from "../../runtime/writer.ts";
+import { prepare, type Writer } from "../../runtime/writer.ts";
 import { DAY_MS, type Hour } from "./calendar.ts";
 import { daysOf, pathOf, referrerOf, timeOf, visitorOf } from "./input.ts";
 import { leaders, order } from "./ranking.ts";
@@ -22,13 +22,14 @@ import type {
 } from "./types.ts";
 
 /** The longest series: some thousands of points either way. */
-const MAX_SERIES_DAYS = { day: 3660, hour: 366 };
-const MAX_TOP = 10_000;
+export const MAX_SERIES_DAYS = { day: 3660, hour: 366 };
+export const MAX_TOP = 10_000;
 /** More rows than one step can total. */
 const NAMES_PER_STEP = 64;
 /** What a name may take in a day's list, on average: the engine's NAME_BYTES_PER_ROW, and its length. */
 const LISTED_NAME_BYTES = 100;
 const VIEW_FIELDS = ["path", "visitor", "referrer", "at"] as const;
+const NOTHING = /* @__PURE__ */ new Uint8Array();
 
 type Counted = [views: number, visitors: number, partial: number];
 
@@ -69,9 +70,19 @@ export class Analytics {
     const visitor = visitorOf(view.visitor);
     const referrer = referrerOf(view.referrer);
     const time = at === undefined ? this.#channel.now() : timeOf(at);
-    if (time < this.#hour.start || time >= this.#hour.end) this.#enterHourAt(time);
-    this.#channel.begin(VIEWS_TRACK).raw(this.#hourArguments).text(path).text(referrer).text(visitor);
+    this.#beginView(time, path, referrer).text(visitor);
     return this.#channel.send(readNothing);
+  }
+
+  /** @internal As `track`, for a visitor who is known by a secret. Only its hash leaves this isolate. */
+  trackHashed(path: string, referrer: string, secret: string): void | Promise<void> {
+    this.#beginView(this.#channel.now(), path, referrer).hashed(NOTHING, secret);
+    return this.#channel.send(readNothing);
+  }
+
+  /** @internal What the middleware and the dashboard build on. */
+  get parts(): { channel: Channel; settings: Settings } {
+    return { channel: this.#channel, settings: this.#settings };
   }
 
   /** Views, and visitors counted once over the whole range. */
@@ -119,6 +130,11 @@ export class Analytics {
     const totals = await this.#totals(by, days, names);
     // Views that came in between the steps may have changed the order.
     return names.map((name, index) => ({ name, ...(totals[index] as ViewCounts) })).sort(order);
+  }
+
+  #beginView(time: number, path: string, referrer: string): Writer {
+    if (time < this.#hour.start || time >= this.#hour.end) this.#enterHourAt(time);
+    return this.#channel.begin(VIEWS_TRACK).raw(this.#hourArguments).text(path).text(referrer);
   }
 
   #enterHourAt(time: number): void {

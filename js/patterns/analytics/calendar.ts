@@ -34,8 +34,8 @@ export class Calendar {
   /** The day's first instant, which is not midnight where the clocks skip midnight. */
   startOf(day: number): number {
     const midnight = day * DAY_MS;
-    const before = this.#offsetAt(midnight - DAY_MS);
-    const after = this.#offsetAt(midnight + DAY_MS);
+    const before = this.offsetAt(midnight - DAY_MS);
+    const after = this.offsetAt(midnight + DAY_MS);
     if (before === after) return midnight - before;
     const change = this.#changeBetween(midnight - DAY_MS, midnight + DAY_MS);
     return midnight - before < change ? midnight - before : Math.max(change, midnight - after);
@@ -64,7 +64,7 @@ export class Calendar {
   #split(day: number): Hour[] {
     const dayStart = this.startOf(day);
     const dayEnd = this.startOf(day + 1);
-    const [before, after] = [this.#offsetAt(dayStart), this.#offsetAt(dayEnd - 1)];
+    const [before, after] = [this.offsetAt(dayStart), this.offsetAt(dayEnd - 1)];
     const change = before === after ? dayEnd : this.#changeBetween(dayStart, dayEnd - 1);
     const hours: Hour[] = [];
     for (let start = dayStart; start < dayEnd; ) {
@@ -78,17 +78,17 @@ export class Calendar {
 
   /** The first instant with the new offset, given one change of the clocks between the two. */
   #changeBetween(early: number, late: number): number {
-    const before = this.#offsetAt(early);
+    const before = this.offsetAt(early);
     while (late - early > 1) {
       const middle = Math.floor((early + late) / 2);
-      if (this.#offsetAt(middle) === before) early = middle;
+      if (this.offsetAt(middle) === before) early = middle;
       else late = middle;
     }
     return late;
   }
 
   /** Local time minus UTC, in milliseconds. */
-  #offsetAt(time: number): number {
+  offsetAt(time: number): number {
     const parts = this.#format?.format(time).match(/GMT(\D)(\d+):(\d+)(?::(\d+))?/);
     if (!parts) return 0;
     const seconds = Number(parts[2]) * 3600 + Number(parts[3]) * 60 + Number(parts[4] ?? 0);
@@ -102,6 +102,6 @@ export function parseDay(text: string): number | undefined {
   return Number.isNaN(time) || formatDay(time / DAY_MS) !== text ? undefined : time / DAY_MS;
 }
 
-function formatDay(day: number): string {
+export function formatDay(day: number): string {
   return new Date(day * DAY_MS).toISOString().slice(0, 10);
 }

@@ -8,6 +8,7 @@ import type { AnalyticsOptions } from "./types.ts";
 
 export interface Settings {
   prefix: string;
+  timeZone: string;
   calendar: Calendar;
   retention: number;
   hourlyRetention: number;
@@ -32,9 +33,11 @@ export function settingsOf(options: AnalyticsOptions): Settings {
   const hourly = duration("hourlyRetention", options.hourlyRetention ?? Math.min(retention, 7 * DAY_MS), 0);
   if (hourly > retention) throw invalid("hourlyRetention may not be longer than retention");
   const { maxMemory } = options;
+  const timeZone = text("timeZone", options.timeZone ?? "UTC").trim();
   return {
     prefix: keyPrefix("views", options.name ?? "site"),
-    calendar: calendarOf(text("timeZone", options.timeZone ?? "UTC").trim()),
+    timeZone,
+    calendar: calendarOf(timeZone),
     retention,
     hourlyRetention: hourly,
     maxPaths: wholeNumber("maxPaths", options.maxPaths ?? 500, 0, MAX_DAY_ROWS),
