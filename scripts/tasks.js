@@ -44,7 +44,8 @@ const TASKS = {
 
   async start() {
     await build("release");
-    await import(pathToFileURL(inRoot("www", "main.js")).href);
+    await import("./own-package.js");
+    await import(pathToFileURL(inRoot("examples", "node", "main.js")).href);
   },
 
   async lint() {

@@ -1,6 +1,7 @@
-// Serves the site on loopback. `npm start` builds the package and runs this.
+// Serves the site on loopback.
 import { createServer } from "node:http";
-import { createSite } from "./site.js";
+import { getRequestListener } from "@hono/node-server";
+import { createApp } from "./app.js";
 
 const HOST = "127.0.0.1";
 const DEFAULT_PORT = 3000;
@@ -11,7 +12,7 @@ if (chosen && !(/^\d+$/.test(chosen) && Number(chosen) <= 65535)) {
   process.exit(1);
 }
 
-const server = createServer(createSite());
+const server = createServer(getRequestListener(createApp().fetch));
 server.on("listening", () => {
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   console.log(`Brink is running at http://${HOST}:${port}/`);

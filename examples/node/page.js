@@ -1,4 +1,4 @@
-import { html } from "./html.js";
+import { html } from "hono/html";
 
 export const MAX_NAME_LENGTH = 60;
 
@@ -12,7 +12,8 @@ export const PAGES = new Map([
 /**
  * @typedef {object} View
  * @property {string} path
- * @property {string | undefined} user
+ * @property {string | null} user
+ * @property {string | undefined} notice
  * @property {number} sessionCount
  * @property {{ limit: number, remaining: number, retryAfterMs: number }} limit
  * @property {boolean} refused
@@ -27,9 +28,10 @@ export const PAGES = new Map([
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {View} view */
-function session({ user, sessionCount }) {
+function session({ user, notice, sessionCount }) {
   if (!user) {
-    return html`<p>Any name will do; there is no password. The session ends after 30 idle minutes.</p>
+    return html`${notice && html`<p class="refused" role="alert">${notice}</p>`}
+      <p>Any name will do; there is no password. The session ends after 30 idle minutes.</p>
       <form method="post" action="/login">
         <label for="name">Your name</label>
         <input id="name" name="name" required pattern=".*\\S.*" maxlength="${MAX_NAME_LENGTH}" autocomplete="off">
@@ -64,11 +66,12 @@ function pageViews({ total, top }) {
       html`<tr><th scope="row">${name}</th><td>${views}</td><td>${visitors}</td></tr>`,
   );
   return html`<p class="figure">${counted(total.views, "view")}, ${counted(total.visitors, "visitor")}</p>
-    <p>In the last seven days. Each name is a visitor, and so is each guest's address.</p>
-    <table>
+    <p>In the last seven days, before this page was sent. Each browser at each address is a visitor.</p>
+    <table ${top.length === 0 && "hidden"}>
       <thead><tr><th scope="col">Page</th><th scope="col">Views</th><th scope="col">Visitors</th></tr></thead>
       <tbody>${rows}</tbody>
-    </table>`;
+    </table>
+    <a class="button" href="/stats">Open the dashboard</a>`;
 }
 
 /**
@@ -99,11 +102,11 @@ export function renderPage(view) {
   <p class="lead">Sessions, a rate limit and page views, from one store inside this server's process.
     The pages above are all alike, and are there to be counted.</p>
   <div class="cards">
-    ${card("session", "Session", session(view), "await logins.create({ user });\nawait logins.get(id);")}
-    ${card("limit", "Rate limit", rateLimit(view), "const { allowed, remaining } =\n  await limiter.limit(address);")}
-    ${card("views", "Page views", pageViews(view), "await views.track({ path, visitor });\nawait views.count({ from, to });")}
+    ${card("session", "Session", session(view), "app.use(session(logins));\nawait c.var.session.login(user);")}
+    ${card("limit", "Rate limit", rateLimit(view), 'app.use("/limited",\n  rateLimit(limiter));')}
+    ${card("views", "Page views", pageViews(view), 'app.use(pageViews(site));\napp.get("/stats",\n  dashboard(site, { authorize }));')}
   </div>
 </main>
-<footer>The store is in memory, so a restart empties it. The code is in <code>www/site.js</code>.</footer>
-</html>`.text;
+<footer>The store is in memory, so a restart empties it. The code is in <code>examples/node/app.js</code>.</footer>
+</html>`;
 }
