@@ -66,7 +66,7 @@ function pageViews({ total, top }) {
       html`<tr><th scope="row">${name}</th><td>${views}</td><td>${visitors}</td></tr>`,
   );
   return html`<p class="figure">${counted(total.views, "view")}, ${counted(total.visitors, "visitor")}</p>
-    <p>In the last seven days, before this page was sent. Each browser at each address is a visitor.</p>
+    <p>In the last seven days, before this page was sent. Bots, curl and headless browsers do not count.</p>
     <table ${top.length === 0 && "hidden"}>
       <thead><tr><th scope="col">Page</th><th scope="col">Views</th><th scope="col">Visitors</th></tr></thead>
       <tbody>${rows}</tbody>

@@ -55,7 +55,7 @@ export const APPS = {
     return listen(app.all("*", (c) => respond(c.req)).fetch);
   },
   express(site, counting, showing) {
-    const app = express().use(forExpress.pageViews(site, counting));
+    const app = express().disable("x-powered-by").use(forExpress.pageViews(site, counting));
     app.use("/admin", express.Router().use("/stats", forExpress.dashboard(site, showing)));
     return app.use((request, response) => {
       const { status, headers } = answer(request.url);

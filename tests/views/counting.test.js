@@ -22,6 +22,7 @@ const PAGES = {
 
 const OTHERS = {
   "a style sheet": ["/as?content-type=text/css"],
+  "text with no type, as Bun gives": ["/as?content-type="],
   JSON: ["/as?content-type=application/json"],
   "an image that the browser still had": [`/as.png?${REVALIDATED}`],
   "data that a script still had": [`/as?${REVALIDATED}`, { ...PLAIN_HTTP, accept: "*/*" }],
@@ -129,9 +130,13 @@ function wrapped(site, options, beside = { remoteAddress: "203.0.113.7" }) {
   const handler = pageViews(site, options)(page);
   const work = [];
   const context = { waitUntil: (promise) => work.push(promise) };
-  const respond = () =>
-    handler(new Request("https://shop.example/", { headers: NAVIGATION }), beside, context);
-  return { respond, work, visit: () => respond().then(() => Promise.all(work)) };
+  const respond = (agent = FIREFOX) =>
+    handler(
+      new Request("https://shop.example/", { headers: { ...NAVIGATION, "user-agent": agent } }),
+      beside,
+      context,
+    );
+  return { respond, work, visit: (agent) => respond(agent).then(() => Promise.all(work)) };
 }
 
 test("isolates that start together agree on one key, which outlives a restart", async () => {
@@ -160,6 +165,14 @@ test("a secret takes the place of the stored key", async () => {
   for (const letter of "aab") await wrapped(site, { secret: letter.repeat(16) }).visit();
   assert.deepEqual(await site.count(MONTH), { views: 3, visitors: 2 });
   assert.equal(db.exists("views:site:key"), 0);
+});
+
+test("isBot takes the place of the list", async () => {
+  const { site } = newSite();
+  await wrapped(site, { isBot: (agent) => agent === FIREFOX }).visit();
+  assert.equal((await site.count(MONTH)).views, 0);
+  await wrapped(site, { isBot: () => false }).visit("curl/8.5.0");
+  assert.equal((await site.count(MONTH)).views, 1);
 });
 
 test("the response does not wait for the count", async () => {

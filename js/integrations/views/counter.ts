@@ -7,7 +7,7 @@ import { keyOf } from "../http/address.ts";
 import { type AddressOptions, clientAddress, trustOf } from "../http/client.ts";
 import type { RequestView } from "../http/view.ts";
 import { VisitorKey } from "./key.ts";
-import { type HeaderReader, isPage, personsAgent, referrerOf } from "./pages.ts";
+import { agentOf, type HeaderReader, isKnownBot, isPage, referrerOf } from "./pages.ts";
 import { checkSite } from "./site.ts";
 
 type Hook<R, Result> = (request: R) => Result | Promise<Result>;
@@ -20,6 +20,8 @@ export interface PageViewOptions<R> extends AddressOptions {
   path?: Hook<R, string | null | undefined>;
   /** Who is looking, such as a user's id. Default, and where it gives none: the address and the user agent. */
   visitor?: Hook<R, string | number | null | undefined>;
+  /** Whose views to leave out. Default: those of known bots and headless browsers. */
+  isBot?: (userAgent: string) => boolean;
   /** The key under which visitors are hashed. Default: a random one, made once and kept in the store. */
   secret?: string;
   /** Hears of each failure to count. Default: `console.error`, at most once a minute. */
@@ -43,9 +45,9 @@ function logSeldom(): (error: unknown) => void {
 
 export function counterOf<R>(site: Analytics, options: PageViewOptions<R>): Counter<R> {
   const { channel, settings } = checkSite("pageViews", site).parts;
-  known("pageViews", options, ["skip", "path", "visitor", "secret", "trustedProxies", "onError"]);
-  const { skip, path, visitor, secret, onError = logSeldom() } = options;
-  for (const [name, hook] of Object.entries({ skip, path, visitor, onError })) {
+  known("pageViews", options, ["skip", "path", "visitor", "isBot", "secret", "trustedProxies", "onError"]);
+  const { skip, path, visitor, isBot = isKnownBot, secret, onError = logSeldom() } = options;
+  for (const [name, hook] of Object.entries({ skip, path, visitor, isBot, onError })) {
     if (hook !== undefined) callback(name, hook);
   }
   if (secret !== undefined && text("secret", secret).length < MIN_SECRET) {
@@ -64,8 +66,8 @@ export function counterOf<R>(site: Analytics, options: PageViewOptions<R>): Coun
 
   async function count(view: RequestView, status: number, headers: HeaderReader, request: R): Promise<void> {
     if (!isPage(view, status, headers)) return;
-    const agent = personsAgent(view);
-    if (agent === undefined) return;
+    const agent = agentOf(view);
+    if (isBot(agent)) return;
     // Read before any wait, since a server may forget a request that it has answered.
     const [requested, referrer, guest] = [view.url.pathname, referrerOf(view), guestOf(view, agent)];
     if (skip && (await skip(request))) return;

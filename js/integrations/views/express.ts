@@ -2,7 +2,7 @@
 import type { Request, RequestHandler, Response } from "express";
 import type { Analytics } from "../../patterns/analytics/analytics.ts";
 import { type DashboardOptions, dashboardOf } from "../dashboard/dashboard.ts";
-import { ResponseHeaders } from "../express/headers.ts";
+import { beforeHeaders } from "../express/headers.ts";
 import { ExpressView } from "../express/view.ts";
 import { counterOf, type PageViewOptions } from "./counter.ts";
 
@@ -13,8 +13,9 @@ export function pageViews(site: Analytics, options: PageViewOptions<Request> = {
     if (request.method === "GET") {
       // A closed socket knows its peer only if it was asked before.
       void request.socket.remoteAddress;
-      response.on("finish", () => {
-        count(new ExpressView(request), response.statusCode, new ResponseHeaders(response), request);
+      // Without this hook, headers that are given to writeHead cannot always be read back.
+      beforeHeaders(response, (headers, status) => {
+        response.on("finish", () => count(new ExpressView(request), status, headers, request));
       });
     }
     next();

@@ -18,17 +18,19 @@ const PURPOSES = ["sec-purpose", "purpose", "x-purpose", "x-sec-purpose", "x-moz
 /** Matching the list of bots costs several times as much as counting the view, and few agents make most views. */
 const knownAgents = /* @__PURE__ */ new Map<string, boolean>();
 
-/** The user agent, unless it is a bot's. Every browser sends one. */
-export function personsAgent(view: RequestView): string | undefined {
-  const agent = view.header("user-agent")?.slice(0, MAX_AGENT);
-  if (!agent) return undefined;
+export function agentOf(view: RequestView): string {
+  return view.header("user-agent")?.slice(0, MAX_AGENT) ?? "";
+}
+
+/** Every browser names itself, so a client that does not is a bot too. */
+export function isKnownBot(agent: string): boolean {
   let isBot = knownAgents.get(agent);
   if (isBot === undefined) {
     if (knownAgents.size === MAX_KNOWN_AGENTS) knownAgents.clear();
-    isBot = isbot(agent);
+    isBot = agent === "" || isbot(agent);
     knownAgents.set(agent, isBot);
   }
-  return isBot ? undefined : agent;
+  return isBot;
 }
 
 /** Whether the browser goes to a page. Undefined if the request does not say. */
@@ -46,7 +48,7 @@ function navigates(view: RequestView): boolean | undefined {
 export function isPage(view: RequestView, status: number, headers: HeaderReader): boolean {
   if (status !== 200 && status !== 304) return false;
   const type = headers.get("content-type");
-  if (type && !HTML.test(type)) return false;
+  if (type ? !HTML.test(type) : status === 200) return false;
   if (headers.get(UNCOUNTED) || /^\s*attachment/i.test(headers.get("content-disposition") ?? ""))
     return false;
   if (PURPOSES.some((name) => /prefetch|prerender|preview/i.test(view.header(name) ?? ""))) return false;
