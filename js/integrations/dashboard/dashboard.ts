@@ -11,9 +11,9 @@ import { STYLE } from "./style.ts";
 
 type Verdict = boolean | null | undefined | Response;
 
-export interface DashboardOptions<Args extends unknown[]> {
+export interface DashboardOptions<R, Beside extends unknown[] = []> {
   /** Runs for every request. `true` lets it in, a Response is sent in the dashboard's place, and `false` gives 403. */
-  authorize: (...args: Args) => Verdict | Promise<Verdict>;
+  authorize: (request: R, ...beside: Beside) => Verdict | Promise<Verdict>;
   /** The page's heading. Default `"Page views"`. */
   title?: string;
 }
@@ -64,10 +64,10 @@ async function show(site: Analytics, title: string, params: URLSearchParams): Pr
 }
 
 /** `args` are the framework's own, for `authorize`. Of `url`, only the query matters. */
-export function dashboardOf<Args extends unknown[]>(
+export function dashboardOf<R, Beside extends unknown[]>(
   site: Analytics,
-  options: DashboardOptions<Args>,
-): (method: string, url: string, args: Args) => Promise<Response> {
+  options: DashboardOptions<R, Beside>,
+): (method: string, url: string, ...args: [R, ...Beside]) => Promise<Response> {
   checkSite("dashboard", site);
   const given = known("dashboard", options ?? {}, ["authorize", "title"]);
   if (given.authorize === undefined) {
@@ -76,7 +76,7 @@ export function dashboardOf<Args extends unknown[]>(
   const authorize = callback("authorize", given.authorize);
   const title = text("title", given.title ?? "Page views");
 
-  async function answer(method: string, url: string, args: Args): Promise<Response> {
+  async function answer(method: string, url: string, args: [R, ...Beside]): Promise<Response> {
     const verdict = await authorize(...args);
     if (!verdict) return reply(403, "plain", "You may not see this page.\n");
     if (verdict !== true) {
@@ -91,7 +91,7 @@ export function dashboardOf<Args extends unknown[]>(
     return reply(200, "css", STYLE, { "cache-control": "private, max-age=31536000, immutable" });
   }
 
-  return async (method, url, args) => {
+  return async (method, url, ...args) => {
     const response = await answer(method, url, args);
     return method === "HEAD" ? new Response(null, response) : response;
   };

@@ -25,11 +25,11 @@ export function pageViews(site: Analytics, options: PageViewOptions<Request> = {
 /** A handler that shows the views of `site` to those whom `authorize` lets in. It works under any path. */
 export function dashboard(
   site: Analytics,
-  options: DashboardOptions<[request: Request, response: Response]>,
+  options: DashboardOptions<Request, [response: Response]>,
 ): RequestHandler {
   const answer = dashboardOf(site, options);
   async function send(request: Request, response: Response): Promise<void> {
-    const reply = await answer(request.method, request.originalUrl, [request, response]);
+    const reply = await answer(request.method, request.originalUrl, request, response);
     const body = new Uint8Array(await reply.arrayBuffer());
     // `authorize` may have answered by itself.
     if (response.headersSent) return;

@@ -24,8 +24,8 @@ export function pageViews(site: Analytics, options: PageViewOptions<Request> = {
 /** A handler that shows the views of `site` to those whom `authorize` lets in. It works under any path. */
 export function dashboard<Beside extends unknown[] = unknown[]>(
   site: Analytics,
-  options: DashboardOptions<[request: Request, ...beside: Beside]>,
+  options: DashboardOptions<Request, Beside>,
 ): (request: Request, ...beside: Beside) => Promise<Response> {
   const answer = dashboardOf(site, options);
-  return (request, ...beside) => answer(request.method, request.url, [request, ...beside]);
+  return (request, ...beside) => answer(request.method, request.url, request, ...beside);
 }

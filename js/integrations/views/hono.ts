@@ -5,8 +5,11 @@ import { type DashboardOptions, dashboardOf } from "../dashboard/dashboard.ts";
 import { HonoView } from "../hono/view.ts";
 import { counterOf, type PageViewOptions } from "./counter.ts";
 
+// biome-ignore lint/suspicious/noExplicitAny: Hono's own default, which lets a function read any variable.
+type AnyEnv = any;
+
 /** Counts, in `site`, the pages that later handlers serve. */
-export function pageViews<E extends Env = Env>(
+export function pageViews<E extends Env = AnyEnv>(
   site: Analytics,
   options: PageViewOptions<Context<E>> = {},
 ): MiddlewareHandler<E> {
@@ -19,13 +22,13 @@ export function pageViews<E extends Env = Env>(
 }
 
 /** A handler that shows the views of `site` to those whom `authorize` lets in. It works under any path. */
-export function dashboard<E extends Env = Env>(
+export function dashboard<E extends Env = AnyEnv>(
   site: Analytics,
-  options: DashboardOptions<[context: Context<E>]>,
+  options: DashboardOptions<Context<E>>,
 ): Handler<E> {
   const answer = dashboardOf(site, options);
   return async (context) => {
-    const response = await answer(context.req.method, context.req.url, [context]);
+    const response = await answer(context.req.method, context.req.url, context);
     // This adds the headers that earlier middleware has set.
     return context.newResponse(response.body, response);
   };
