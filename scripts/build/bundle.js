@@ -1,5 +1,5 @@
 // js/entries/ to dist/.
-import { copyFileSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { Failure, inRoot, root } from "../shell.js";
 import { dependencies, entries, globalScript } from "./manifest.js";
@@ -17,6 +17,14 @@ const keepWasmImports = {
     }));
   },
 };
+
+/** No chunk has side effects, and users' bundlers warn of each import that is there only for those. */
+function dropBareImports() {
+  for (const name of readdirSync(inRoot("dist")).filter((name) => name.endsWith(".js"))) {
+    const path = inRoot("dist", name);
+    writeFileSync(path, readFileSync(path, "utf8").replace(/^import "\.\/chunk-\w+\.js";\n/gm, ""));
+  }
+}
 
 export async function bundle() {
   rmSync(inRoot("dist"), { recursive: true, force: true });
@@ -44,5 +52,6 @@ export async function bundle() {
     // esbuild has already printed the errors that it found in the source.
     throw error.errors ? new Failure("bundling failed") : error;
   });
+  dropBareImports();
   copyFileSync(inRoot("js", "generated", "engine.wasm"), inRoot("dist", "engine.wasm"));
 }
