@@ -16,6 +16,7 @@ import { sleep } from "../../runtime/timers.ts";
 import { checkPrefix, keyOf } from "../http/address.ts";
 import { type AddressOptions, clientAddress, type Trust, trustOf } from "../http/client.ts";
 import type { HeaderBag } from "../http/headers.ts";
+import { reporter } from "../http/report.ts";
 import type { RequestView } from "../http/view.ts";
 import { LimitHeaders, seconds } from "./headers.ts";
 
@@ -31,7 +32,7 @@ export interface LimitOptions<R> extends AddressOptions {
   count?: "all" | "failed" | "successful";
   /** What becomes of a request when the store fails. Default `"deny"`, which answers 503. */
   onStoreError?: "deny" | "allow";
-  /** Hears of the store's failures. Default: `console.error`. */
+  /** Hears of the store's failures. Default: `console.error`, at most once a minute. */
   onError?: (error: unknown) => void;
   /** Whether to send `RateLimit` and `RateLimit-Policy`. Default true. */
   headers?: boolean;
@@ -108,9 +109,7 @@ export class Gate<R> {
     this.#skip = skip;
     this.#count = oneOf("count", count, ["all", "failed", "successful"]);
     this.#onFailure = oneOf("onStoreError", onStoreError, ["deny", "allow"]) === "allow" ? PASS : UNAVAILABLE;
-    this.#onError =
-      onError ??
-      ((error) => console.error(`brinkdb: the store of the limit "${limiter.name}" failed:`, error));
+    this.#onError = reporter(`the store of the limit "${limiter.name}" failed`, onError);
     this.#headers = flag("headers", headers) ? new LimitHeaders(limiter) : undefined;
     const usual = this.refunds ? REMEMBER_WITH_REFUNDS : Number.POSITIVE_INFINITY;
     this.#remember = remember === undefined ? usual : duration("remember", remember, 0);

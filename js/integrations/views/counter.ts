@@ -5,6 +5,7 @@ import { invalid } from "../../runtime/error.ts";
 import { callback, known, text } from "../../runtime/options.ts";
 import { keyOf } from "../http/address.ts";
 import { type AddressOptions, clientAddress, trustOf } from "../http/client.ts";
+import { reporter } from "../http/report.ts";
 import type { RequestView } from "../http/view.ts";
 import { VisitorKey } from "./key.ts";
 import { agentOf, type HeaderReader, isKnownBot, isPage, referrerOf } from "./pages.ts";
@@ -32,21 +33,11 @@ export interface PageViewOptions<R> extends AddressOptions {
 export type Counter<R> = (view: RequestView, status: number, headers: HeaderReader, request: R) => void;
 
 const MIN_SECRET = 16;
-const LOG_EVERY_MS = 60_000;
-
-function logSeldom(): (error: unknown) => void {
-  let next = 0;
-  return (error) => {
-    if (Date.now() < next) return;
-    next = Date.now() + LOG_EVERY_MS;
-    console.error("brinkdb: a page view was not counted in full:", error);
-  };
-}
 
 export function counterOf<R>(site: Analytics, options: PageViewOptions<R>): Counter<R> {
   const { channel, settings } = checkSite("pageViews", site).parts;
   known("pageViews", options, ["skip", "path", "visitor", "isBot", "secret", "trustedProxies", "onError"]);
-  const { skip, path, visitor, isBot = isKnownBot, secret, onError = logSeldom() } = options;
+  const { skip, path, visitor, isBot = isKnownBot, secret, onError } = options;
   for (const [name, hook] of Object.entries({ skip, path, visitor, isBot, onError })) {
     if (hook !== undefined) callback(name, hook);
   }
@@ -83,15 +74,7 @@ export function counterOf<R>(site: Analytics, options: PageViewOptions<R>): Coun
     await site.trackHashed(page, referrer, `${secret ?? (await storedKey.get())}\n${identity}`);
   }
 
-  async function report(error: unknown): Promise<void> {
-    try {
-      await onError(error);
-    } catch (failure) {
-      // Nobody awaits this, and a rejection would end a Node process.
-      console.error("brinkdb: onError of pageViews failed:", failure);
-    }
-  }
-
+  const report = reporter("a page view was not counted in full", onError);
   return (view, status, headers, request) =>
     view.waitUntil(count(view, status, headers, request).catch(report));
 }
