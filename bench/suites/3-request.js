@@ -79,8 +79,24 @@ async function addedTime({ analytics, open, rateLimiter, sessions }, writes) {
   ];
   const contenders = [
     await contender([], { login() {}, read: () => "ada", write() {} }, writes),
-    await contender(ours, { login: (held) => held.login("ada"), read: (held) => held.user, write: (held, last) => held.update({ last }) }, writes),
-    await contender(usual, { login: (held) => Object.assign(held, { user: "ada" }), read: (held) => held.user, write: (held, last) => Object.assign(held, { last }) }, writes),
+    await contender(
+      ours,
+      {
+        login: (held) => held.login("ada"),
+        read: (held) => held.user,
+        write: (held, last) => held.update({ last }),
+      },
+      writes,
+    ),
+    await contender(
+      usual,
+      {
+        login: (held) => Object.assign(held, { user: "ada" }),
+        read: (held) => held.user,
+        write: (held, last) => Object.assign(held, { last }),
+      },
+      writes,
+    ),
   ];
 
   const rounds = [];

@@ -2,50 +2,42 @@
 import { env } from "cloudflare:workers";
 import { analytics, rateLimiter, sessions } from "brinkdb";
 import { connect } from "brinkdb/cloudflare";
+import { dashboard, pageViews, rateLimit, session } from "brinkdb/hono";
+import { Hono } from "hono";
+import { csrf } from "hono/csrf";
+import { html } from "hono/html";
 
 export { BrinkObject } from "brinkdb/cloudflare";
 
 const db = connect(env.BRINK);
 const limiter = rateLimiter(db, { name: "site", algorithm: "sliding-log", limit: 30, window: "1m" });
-const logins = sessions(db);
 const site = analytics(db);
 
-function cookie(value, more = "") {
-  return { "Set-Cookie": `session=${value}; HttpOnly; Secure; SameSite=Lax; Path=/${more}` };
-}
+const app = new Hono();
+app.use(rateLimit(limiter), csrf(), session(sessions(db)), pageViews(site));
 
-export default {
-  async fetch(request) {
-    const url = new URL(request.url);
-    const address = request.headers.get("CF-Connecting-IP") ?? "unknown";
-    const id = request.headers.get("Cookie")?.match(/(?:^|;\s*)session=([^;]*)/)?.[1];
+app.get("/", (c) => {
+  const { user } = c.var.session;
+  const form = user
+    ? html`<form method="post" action="/logout"><button>Log out</button> <a href="/stats">Page views</a></form>`
+    : html`<form method="post" action="/login"><input name="user" aria-label="Name"> <button>Log in</button></form>`;
+  return c.html(html`<!doctype html><title>Brink</title>
+    <h1>Hello, ${user ?? "guest"}</h1><p>${c.var.rateLimit.remaining} requests left</p>${form}`);
+});
 
-    // Made together, so they share one request to the object.
-    const [limit, session] = await Promise.all([limiter.limit(address), logins.get(id)]);
-    if (!limit.allowed) {
-      const headers = { "Retry-After": `${Math.ceil(limit.retryAfterMs / 1000)}` };
-      return new Response("Too many requests\n", { status: 429, headers });
-    }
+app.post("/login", async (c) => {
+  // A real site checks a password here.
+  const user = new URLSearchParams(await c.req.text()).get("user")?.trim().slice(0, 100).toWellFormed();
+  if (user) await c.var.session.login(user);
+  return c.redirect("/", 303);
+});
 
-    switch (`${request.method} ${url.pathname}`) {
-      case "POST /login": {
-        // A real site checks a password here.
-        const user = url.searchParams.get("user") || "guest";
-        const [created] = await Promise.all([logins.create({ user }), logins.destroy(id)]);
-        return Response.json({ user }, { headers: cookie(created.id) });
-      }
-      case "POST /logout":
-        await logins.destroy(id);
-        return Response.json({ user: null }, { headers: cookie("", "; Max-Age=0") });
-      case "GET /stats": {
-        const today = new Date().toISOString().slice(0, 10);
-        const range = { from: today, to: today };
-        const [total, top] = await Promise.all([site.count(range), site.top({ ...range, by: "path" })]);
-        return Response.json({ ...total, top });
-      }
-      default:
-        await site.track({ path: url.pathname, visitor: session?.user ?? address });
-        return Response.json({ user: session?.user ?? null, remaining: limit.remaining });
-    }
-  },
-};
+app.post("/logout", async (c) => {
+  await c.var.session.logout();
+  return c.redirect("/", 303);
+});
+
+// A real site lets in only its administrators.
+app.get("/stats", dashboard(site, { authorize: (c) => c.var.session.user !== null }));
+
+export default app;

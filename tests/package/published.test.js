@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -28,7 +28,9 @@ const PROJECTS = {
 for (const [project, options] of Object.entries(PROJECTS)) {
   test(`the types check in ${project} that is strict and checks its libraries`, async () => {
     const compilerOptions = { strict: true, skipLibCheck: false, noEmit: true, target: "es2022", ...options };
-    writeFiles(cwd, { "tsconfig.json": JSON.stringify({ compilerOptions, files: ["typed.ts"] }) });
+    writeFiles(cwd, {
+      "tsconfig.json": JSON.stringify({ compilerOptions, files: ["typed.ts", "typed-http.ts"] }),
+    });
     await run("tsc", ["--project", cwd]);
   });
 }
@@ -36,6 +38,23 @@ for (const [project, options] of Object.entries(PROJECTS)) {
 test("installing the package brings in only its cookie parser and its list of bots", () => {
   const installed = readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith("."));
   assert.deepEqual(installed, ["brinkdb", "cookie", "isbot"]);
+});
+
+test("the framework entries load with no framework installed", () =>
+  run("node", ["--input-type=module", "--eval", 'import "brinkdb/hono"; import "brinkdb/express";'], {
+    cwd,
+  }));
+
+test("the middleware and the stores fit the types of Hono and Express", async () => {
+  const cwd = await install(tarball);
+  mkdirSync(join(cwd, "node_modules/@types"));
+  const types = ["node", "express", "express-session"].map((name) => `@types/${name}`);
+  for (const name of ["hono", "express-rate-limit", ...types]) {
+    symlinkSync(inRoot("node_modules", name), join(cwd, "node_modules", name));
+  }
+  const compilerOptions = { strict: true, noEmit: true, module: "nodenext", types: ["node"] };
+  writeFiles(cwd, { "tsconfig.json": JSON.stringify({ compilerOptions, files: ["typed-frameworks.ts"] }) });
+  await run("tsc", ["--project", cwd]);
 });
 
 test("the module names no folder of the machine that built it", () => {

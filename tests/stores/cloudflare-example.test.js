@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { inRoot } from "../../scripts/shell.js";
+import { tour } from "../middleware/tour.js";
 import { install, pack } from "../package/consumer.js";
 import { examplesFor } from "../support/examples.js";
 import { run, temporaryFolder, writeFiles } from "../support/process.js";
@@ -12,6 +13,7 @@ import { run, temporaryFolder, writeFiles } from "../support/process.js";
 const cwd = await install(await pack());
 for (const file of ["worker.js", "wrangler.jsonc"])
   cpSync(inRoot("examples/cloudflare", file), join(cwd, file));
+cpSync(inRoot("node_modules/hono"), join(cwd, "node_modules/hono"), { recursive: true });
 const config = JSON.parse(readFileSync(join(cwd, "wrangler.jsonc"), "utf8"));
 
 async function deploy(t) {
@@ -44,23 +46,11 @@ async function deploy(t) {
 
 test("the example logs in, counts views and limits requests", async (t) => {
   const send = await deploy(t);
-  const json = async (path, init) => (await send(path, init)).json();
-  const login = await send("/login?user=ada", { method: "POST" });
-  assert.deepEqual(await login.json(), { user: "ada" });
-  const headers = { Cookie: login.headers.get("Set-Cookie").split(";")[0] };
-  assert.deepEqual(await json("/pricing", { headers }), { user: "ada", remaining: 28 });
-  await json("/logout", { method: "POST", headers });
-  assert.deepEqual(await json("/pricing", { headers }), { user: null, remaining: 26 });
-  const counts = { views: 2, visitors: 2 };
-  assert.deepEqual(await json("/stats"), { ...counts, top: [{ name: "/pricing", ...counts }] });
-
-  const status = async () => {
-    const response = await send("/");
-    await response.text();
-    return response.status;
-  };
-  const statuses = await Promise.all(Array.from({ length: 40 }, status));
-  assert.deepEqual(statuses.sort(), [...Array(25).fill(200), ...Array(15).fill(429)]);
+  await tour([send], { "CF-Connecting-IP": "203.0.113.1" });
+  assert.match(
+    await (await send("/", { headers: { "CF-Connecting-IP": "203.0.113.2" } })).text(),
+    /29 requests left/,
+  );
 });
 
 for (const { page, line, code } of examplesFor("tests/stores/cloudflare-example.test.js")) {

@@ -4,10 +4,10 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { inRoot } from "../../scripts/shell.js";
+import { tour } from "../middleware/tour.js";
 import { examplesFor, toModule } from "../support/examples.js";
 import { run, serve, temporaryFolder, writeFiles } from "../support/process.js";
 import { DENO_ENV } from "./deno/run.js";
-import { times } from "./suite/assert.js";
 
 /** Options for running Deno in a copy of the example, with a default database of its own. */
 function project() {
@@ -15,6 +15,9 @@ function project() {
   cpSync(inRoot("examples/deno"), cwd, { recursive: true, filter: (path) => !path.endsWith("node_modules") });
   for (const part of ["package.json", "dist"]) {
     cpSync(inRoot(part), join(cwd, "node_modules/brinkdb", part), { recursive: true });
+  }
+  for (const name of Object.keys(JSON.parse(readFileSync(inRoot("package.json"))).dependencies)) {
+    cpSync(inRoot("node_modules", name), join(cwd, "node_modules", name), { recursive: true });
   }
   return { cwd, env: { ...DENO_ENV, DENO_DIR: join(cwd, "cache"), HOST: "127.0.0.1", PORT: "0" } };
 }
@@ -29,30 +32,12 @@ test("two instances of the example share sessions, views and one limit, which ou
     t.after(server.stop);
     return server;
   };
-  const json = async (url, init) => (await fetch(url, init)).json();
-  const [first, second] = [await start(), await start()];
-
-  const login = await fetch(`${first.url}/login?user=ada`, { method: "POST" });
-  const headers = { Cookie: login.headers.get("Set-Cookie").split(";")[0] };
-  assert.deepEqual(await json(`${second.url}/pricing`, { headers }), { user: "ada", remaining: 28 });
-  await first.stop();
-  const third = await start();
-  assert.deepEqual(await json(`${third.url}/pricing`, { headers }), { user: "ada", remaining: 27 });
-  await json(`${third.url}/logout`, { method: "POST", headers });
-  assert.equal((await json(`${second.url}/`, { headers })).user, null);
-  assert.deepEqual(await json(`${third.url}/stats`), {
-    views: 3,
-    visitors: 2,
-    top: [
-      { name: "/pricing", views: 2, visitors: 1 },
-      { name: "/", views: 1, visitors: 1 },
-    ],
+  const servers = [await start(), await start()];
+  const sends = [0, 1].map((at) => (path, init) => fetch(servers[at].url + path, init));
+  await tour(sends, {}, async () => {
+    await servers[0].stop();
+    servers[0] = await start();
   });
-
-  const burst = await Promise.all(times(40, (at) => fetch([second, third][at % 2].url)));
-  const denied = burst.filter(({ status }) => status !== 200);
-  assert.equal(denied.length, 16);
-  assert.ok(denied.every(({ status, headers }) => status === 429 && headers.get("Retry-After") > 0));
 });
 
 test("the examples of docs/deno.md run in Deno with no permissions", async () => {
