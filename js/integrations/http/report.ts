@@ -11,7 +11,7 @@ export function reporter(
   const logSeldom = (error: unknown): void => {
     if (Date.now() < next) return;
     next = Date.now() + LOG_EVERY_MS;
-    console.error("brinkdb: %s:", heading, error);
+    console.error(`brinkdb: ${heading.replaceAll("%", "%%")}:`, error);
   };
   return async (error) => {
     try {
