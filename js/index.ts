@@ -9,9 +9,16 @@ export type { Argument, BytesReply, Cancel, Fields, Reply } from "./client/types
 export { type Analytics, analytics } from "./patterns/analytics/analytics.ts";
 export type * from "./patterns/analytics/types.ts";
 export type { Codec } from "./patterns/json.ts";
+export { type BoardEntry, type Leaderboard, leaderboard } from "./patterns/leaderboard/leaderboard.ts";
+export type { BoardPeriod } from "./patterns/leaderboard/periods.ts";
+export type { LeaderboardOptions } from "./patterns/leaderboard/settings.ts";
 export { limitAll, type RateLimiter, rateLimiter, type WaitOptions } from "./patterns/limiter/limiter.ts";
 export type { LimitResult } from "./patterns/limiter/result.ts";
 export type { Algorithm, LimiterOptions, LimitRule } from "./patterns/limiter/rule.ts";
+export type { Job } from "./patterns/queue/job.ts";
+export { type Queue, queue } from "./patterns/queue/queue.ts";
+export type * from "./patterns/queue/types.ts";
+export type { QueueWorker } from "./patterns/queue/worker.ts";
 export {
   type ListedSession,
   type Session,

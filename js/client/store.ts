@@ -3,6 +3,8 @@ import { invalid, kindOf } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
 import type { Reader } from "../runtime/reader.ts";
 import type { Writer } from "../runtime/writer.ts";
+import type { Queued } from "./connection.ts";
+import type { Method } from "./methods.ts";
 
 /** An option that sets how many items one of a pattern's values holds. */
 export interface Growth {
@@ -17,6 +19,10 @@ export interface Channel {
   begin(command: number): Writer;
   /** Runs the command. An error is thrown; any other reply goes to `read`, which must copy what it keeps. */
   send<R, C = undefined>(read: (reader: Reader, context: C) => R, context?: C): R | Promise<R>;
+  /** @internal Runs commands in order, in one trip. An error stands in the place of its reply. */
+  runAll(commands: readonly Queued[]): unknown[] | Promise<unknown[]>;
+  /** @internal Runs a command that may wait. A last argument `{ signal }` cancels it. */
+  runBlocking(method: Method, args: unknown[], binary: boolean): Promise<unknown>;
   /** The store's clock. */
   now(): number;
   /** Throws if the store cannot hold this pattern, or a value of it that grows so far. */

@@ -77,6 +77,18 @@ export function text(name: string, value: unknown): string {
   throw invalid(`${name} must be a string that is not empty, not ${kindOf(value)}`);
 }
 
+/** As {@link text}, for what names something in the store. UTF-8 would give two broken strings the same bytes. */
+export function wellFormed(name: string, value: unknown): string {
+  if (/\p{Surrogate}/u.test(text(name, value)))
+    throw invalid(`${name} must not hold half of a surrogate pair`);
+  return value as string;
+}
+
+export function abortSignal(signal: unknown): AbortSignal | undefined {
+  if (signal === undefined || signal instanceof AbortSignal) return signal;
+  throw invalid(`signal must be an AbortSignal, not ${kindOf(signal)}`);
+}
+
 export function oneOf<T extends string>(name: string, value: unknown, choices: readonly T[]): T {
   const choice = choices.find((choice) => typeof value === "string" && choice === value.trim().toLowerCase());
   if (choice === undefined)

@@ -28,6 +28,8 @@ fn main() {
         "MAX_LIMITS": limits::MAX_LIMITS,
         "MAX_LOG_LIMIT": limits::MAX_LOG_LIMIT,
         "MAX_QUOTA_AREA": limits::MAX_QUOTA_AREA,
+        "JOBS_PER_STEP": limits::JOBS_PER_STEP,
+        "MAX_PRIORITY": limits::MAX_PRIORITY,
         "MAX_SPAN": limits::MAX_SPAN,
         "MAX_RETENTION": limits::MAX_RETENTION,
         "MAX_DAY_ROWS": limits::MAX_DAY_ROWS,

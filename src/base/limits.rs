@@ -98,6 +98,19 @@ pub const COUNTERS_PER_STEP: usize = 128;
 /// Rows that one step lists. JavaScript takes about half a millisecond to add them up.
 pub const ROWS_PER_STEP: usize = 1024;
 
+/// A job's data is copied whole at each claim.
+pub const MAX_JOB_BYTES: usize = MB;
+/// Room for a URL as an id. A queue holds it three times.
+pub const MAX_JOB_ID: usize = KB;
+/// What is kept of the error that ended a job.
+pub const MAX_JOB_ERROR: usize = KB;
+/// Priorities run from minus this to this.
+pub const MAX_PRIORITY: i64 = 1_000_000;
+/// Jobs that one step moves or lists: about a millisecond.
+pub const JOBS_PER_STEP: usize = 1000;
+/// How long a queue shows that it has become idle, for waiters that were about to set a timer.
+pub const IDLE_LINGER: Millis = 60_000;
+
 /// LCS takes time in proportion to the product of its lengths: about 50 ms for this one.
 pub const MAX_LCS_CELLS: u64 = 1 << 25;
 /// Elements that SORT orders. Each costs it about 20 bytes while it runs, ten times what a list may spend.

@@ -2,9 +2,14 @@
 
 mod analytics;
 pub mod limiter;
+mod queue;
 pub mod session;
 
 use crate::commands::Command;
 
-pub const GROUPS: &[(&str, &[Command])] =
-    &[("limiter", limiter::COMMANDS), ("session", session::COMMANDS), ("analytics", analytics::COMMANDS)];
+pub const GROUPS: &[(&str, &[Command])] = &[
+    ("limiter", limiter::COMMANDS),
+    ("session", session::COMMANDS),
+    ("analytics", analytics::COMMANDS),
+    ("queue", queue::COMMANDS),
+];

@@ -8,6 +8,7 @@ import { batches } from "./suite/batches.js";
 import { commands } from "./suite/commands.js";
 import { keyspace } from "./suite/keyspace.js";
 import { patterns } from "./suite/patterns.js";
+import { queues } from "./suite/queues.js";
 import { waiting } from "./suite/waiting.js";
 
 /** What a case may need, with calls that a store without it must refuse. */
@@ -17,13 +18,17 @@ const PROBES = {
   keyspace: [(store) => store.dbsize(), (store) => store.scanIterator().next(), (store) => store.flushall()],
   snapshot: [(store) => store.snapshot().getReader().read(), (store) => store.restore(new Uint8Array(64))],
   large: [(store) => store.set("probe", "x".repeat(3_000_000))],
+  collections: [
+    (store, brink) => brink.queue(store, { name: "probe" }),
+    (store, brink) => brink.leaderboard(store, { name: "probe" }),
+  ],
   watch: [(store) => store.watch("probe")],
 };
 
 export const FEATURES = Object.keys(PROBES);
 
 /** Each is `{ name, needs, run({ brink, store }) }`, and wants an empty store. */
-export const cases = [commands, batches, patterns, waiting, keyspace]
+export const cases = [commands, batches, patterns, queues, waiting, keyspace]
   .flat()
   .map((each) => ({ needs: [], ...each }));
 
@@ -34,7 +39,7 @@ export async function runCase(name, { brink, store, lacks = [] }) {
   const missing = found.needs.filter((feature) => lacks.includes(feature));
   if (missing.length === 0) return found.run({ brink, store });
   for (const probe of missing.flatMap((feature) => PROBES[feature])) {
-    const error = await fails(() => probe(store));
+    const error = await fails(() => probe(store, brink));
     ok(
       ["UNSUPPORTED", "TOOLARGE"].includes(error.code),
       `not a clear refusal: ${error.code} ${error.message}`,

@@ -46,7 +46,7 @@ export function settingsOf(options: AnalyticsOptions): Settings {
   };
 }
 
-function calendarOf(timeZone: string): Calendar {
+export function calendarOf(timeZone: string): Calendar {
   try {
     return new Calendar(timeZone);
   } catch {

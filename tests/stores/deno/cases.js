@@ -7,7 +7,7 @@ import { model } from "./model.js";
 import { sharing } from "./sharing.js";
 import { stored } from "./stored.js";
 
-const lacks = ["blocking", "pubsub", "keyspace", "snapshot", "large"];
+const lacks = ["blocking", "pubsub", "keyspace", "snapshot", "large", "collections"];
 
 /** Each is `{ name, run({ brink, fromKv, kv, store }) }`. */
 export const cases = [
