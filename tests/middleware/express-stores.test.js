@@ -8,7 +8,9 @@ import { openFile } from "brinkdb/node";
 import express from "express";
 import { rateLimit } from "express-rate-limit";
 import session from "express-session";
-import { temporaryFolder } from "../support/process.js";
+import { inRoot, root } from "../../scripts/shell.js";
+import { DENO_ENV } from "../stores/deno/run.js";
+import { run, temporaryFolder } from "../support/process.js";
 import { cookieOf, listen, pause } from "./apps.js";
 
 const ask = (owner, method, ...args) => promisify(owner[method]).call(owner, ...args);
@@ -167,6 +169,19 @@ for (const [kind, openStore] of Object.entries({
     });
   });
 }
+
+test("both stores work on Deno KV", async () => {
+  const args = ["run", "--no-lock", "--no-prompt", "--unstable-kv", "--allow-env", "--allow-read"];
+  const output = await run("deno", [...args, inRoot("tests/middleware/runtimes/deno-stores.js")], {
+    cwd: root,
+    env: DENO_ENV,
+  });
+  assert.deepEqual(JSON.parse(output), {
+    merged: { cookie: {}, a: 1, b: 2 },
+    destroyed: null,
+    hits: [1, 2, 3],
+  });
+});
 
 test("a bad option is refused at once, by name", () => {
   assert.throws(() => new RateLimitStore(open(), {}), /name must be/);

@@ -2,6 +2,9 @@ import type { Request } from "express";
 import { behindProxies } from "../http/client.ts";
 import type { RequestView } from "../http/view.ts";
 
+/** A path that parsing would leave as it is: nothing to escape, and no segment that starts with a dot. */
+const PLAIN_PATH = /^(?:\/(?!\.)[\w.~-]*)+(?=\?|$)/;
+
 /** A request as Express holds it. */
 export class ExpressView implements RequestView {
   readonly #request: Request;
@@ -21,8 +24,13 @@ export class ExpressView implements RequestView {
     // Joined as text, so that a path such as `//a/b` stays a path. A bad host leaves the default one.
     const path = originalUrl.replace(/^(https?:\/\/[^/?]*)?\/?/i, "/");
     this.#url = new URL(`${protocol === "https" ? "https" : "http"}://localhost${path}`);
-    this.#url.host = this.#request.host ?? "";
+    this.#url.host = this.header("host") ?? "";
+    this.#url.hostname = this.#request.hostname ?? "";
     return this.#url;
+  }
+
+  get path(): string {
+    return PLAIN_PATH.exec(this.#request.originalUrl)?.[0] ?? this.url.pathname;
   }
 
   header(name: string): string | undefined {

@@ -41,6 +41,10 @@ export class FetchView implements RequestView {
     return this.#url;
   }
 
+  get path(): string {
+    return this.url.pathname;
+  }
+
   header(name: string): string | undefined {
     return this.#request.headers.get(name) ?? undefined;
   }

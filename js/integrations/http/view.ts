@@ -4,6 +4,8 @@ export interface RequestView {
   readonly method: string;
   /** The whole URL, with any mount path. */
   readonly url: URL;
+  /** As `url.pathname`, but often without the cost of parsing. */
+  readonly path: string;
   /** `name` is in lower case. */
   header(name: string): string | undefined;
   /** The other end of the connection, as the platform spells it. `clientAddress` gives the client's. */

@@ -60,7 +60,7 @@ export function counterOf<R>(site: Analytics, options: PageViewOptions<R>): Coun
     const agent = agentOf(view);
     if (isBot(agent)) return;
     // Read before any wait, since a server may forget a request that it has answered.
-    const [requested, referrer, guest] = [view.url.pathname, referrerOf(view), guestOf(view, agent)];
+    const [requested, referrer, guest] = [view.path, referrerOf(view), guestOf(view, agent)];
     if (skip && (await skip(request))) return;
     const page = pathOf((path && (await path(request))) ?? requested);
     const user = visitor && visitorOf(await visitor(request));

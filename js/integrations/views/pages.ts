@@ -56,7 +56,7 @@ export function isPage(view: RequestView, status: number, headers: HeaderReader)
   if (isNavigation === false) return false;
   if (isNavigation && type) return true;
   // A 304 has no type, and an app that answers every path with its page does so for /favicon.ico too.
-  return Boolean(isNavigation || type) && !ASSET.test(view.url.pathname);
+  return Boolean(isNavigation || type) && !ASSET.test(view.path);
 }
 
 function siteOf(host: string): string {

@@ -110,6 +110,7 @@ export class RateLimiter {
     const writer = this.#channel.begin(LIMIT_BLOCK);
     for (const rule of this.#rules) rule.write(writer, text("key", key), millis);
     await this.#channel.send(readValue);
+    this.denials?.forget(key);
   }
 
   /** Waits until the call is allowed and its turn has come. Callers on one key pass in order. */
