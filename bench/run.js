@@ -1,10 +1,11 @@
 // Runs each case of bench/suites/ in a process of its own, on the packed package, and prints a table.
 // Arguments pick the cases whose name contains one of them. With --write the table goes into the docs.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { dependencies } from "../scripts/build/manifest.js";
 import { temporaryFolder } from "../tests/support/process.js";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -21,6 +22,8 @@ function installPacked() {
     .split("\n")
     .at(-1);
   execFileSync("tar", ["-xzf", join(folder, tarball), "-C", target, "--strip-components=1"]);
+  for (const name of dependencies)
+    symlinkSync(here(`../node_modules/${name}`), join(folder, "node_modules", name));
   return folder;
 }
 
