@@ -33,7 +33,7 @@ function figure(value, unit) {
 
 /** A ratio above one is in Brink's favour. A row without a peer's figure is held against a `bound`. */
 function line(name, { detail, unit, ours, peer, theirs, target, bound }) {
-  const ratio = unit.endsWith("/s") ? ours / theirs : theirs / ours;
+  const ratio = unit.endsWith("/s") || unit.endsWith("hits") ? ours / theirs : theirs / ours;
   const met = bound === undefined ? ratio >= target : ours <= bound;
   const goal = bound === undefined ? target && `${target}x` : figure(bound, unit);
   const cells = [

@@ -8,6 +8,8 @@ export type { Subscribe, Unsubscribe } from "./client/subscription.ts";
 export type { Argument, BytesReply, Cancel, Fields, Reply } from "./client/types.ts";
 export { type Analytics, analytics } from "./patterns/analytics/analytics.ts";
 export type * from "./patterns/analytics/types.ts";
+export { type Cache, cache } from "./patterns/cache/cache.ts";
+export type * from "./patterns/cache/types.ts";
 export type { Codec } from "./patterns/json.ts";
 export { type BoardEntry, type Leaderboard, leaderboard } from "./patterns/leaderboard/leaderboard.ts";
 export type { BoardPeriod } from "./patterns/leaderboard/periods.ts";

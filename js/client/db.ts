@@ -20,7 +20,7 @@ export type Eviction =
 export interface OpenOptions {
   /** The most that keys and values may take. Default 512 MB on servers, 128 MB in browsers, 32 MB on Workers. */
   maxMemory?: Size;
-  /** What may be dropped to make room. Under the default, `"noeviction"`, a write that does not fit fails. */
+  /** What may be dropped to make room. Under the default, `"noeviction"`, only what `cache` can load again. */
   eviction?: Eviction;
   /** The time in milliseconds, in place of `Date.now`. */
   clock?: () => number;

@@ -79,8 +79,7 @@ export function text(name: string, value: unknown): string {
 
 /** As {@link text}, for what names something in the store. UTF-8 would give two broken strings the same bytes. */
 export function wellFormed(name: string, value: unknown): string {
-  if (/\p{Surrogate}/u.test(text(name, value)))
-    throw invalid(`${name} must not hold half of a surrogate pair`);
+  if (!text(name, value).isWellFormed()) throw invalid(`${name} must not hold half of a surrogate pair`);
   return value as string;
 }
 

@@ -30,6 +30,8 @@ fn main() {
         "MAX_QUOTA_AREA": limits::MAX_QUOTA_AREA,
         "JOBS_PER_STEP": limits::JOBS_PER_STEP,
         "MAX_PRIORITY": limits::MAX_PRIORITY,
+        "MAX_CACHE_BATCH": limits::MAX_CACHE_BATCH,
+        "MAX_CACHE_TAGS": limits::MAX_CACHE_TAGS,
         "MAX_SPAN": limits::MAX_SPAN,
         "MAX_RETENTION": limits::MAX_RETENTION,
         "MAX_DAY_ROWS": limits::MAX_DAY_ROWS,

@@ -79,6 +79,15 @@ pub const SESSIONS_PER_STEP: usize = 256;
 /// Sessions that one compare-and-set ends. Deno KV checks at most 100 keys in one.
 pub const SESSIONS_PER_SWAP: usize = 64;
 
+/// Each read of a cache entry looks up all its tags, and Deno KV checks at most 100 keys in one step.
+pub const MAX_CACHE_TAGS: usize = 64;
+/// Unsaved cache entries that one `save` gets.
+pub const MAX_CACHE_BATCH: i64 = 10_000;
+/// A batch ends with the entry that takes it past this, well within any store's largest reply.
+pub const CACHE_BATCH_BYTES: usize = 4 * MB;
+/// The entries and bytes of a batch that one compare-and-set can mark as saved.
+pub const CACHE_BATCH_PER_SWAP: (usize, usize) = (64, 512 * KB);
+
 /// Page views are kept for ten years at most, which bounds the days that a query looks at.
 pub const MAX_RETENTION: Millis = 3660 * 86_400_000;
 /// Far enough for any clock or test, and near enough to catch a time in the wrong unit.

@@ -1,10 +1,13 @@
 //! One numbered database: its entries, the index of their deadlines, and their bytes.
 //!
-//! The heap has exactly one node for each entry with a deadline. Entries enter and leave the table only
-//! here, which is what keeps the heap's links alive.
+//! Each entry with a deadline has exactly one node, in one of two heaps: spare entries have their own, so that
+//! they can be found among any number of others. Entries enter and leave the table only here, which is what
+//! keeps the heaps' links alive.
 //!
 //! A node may be due earlier than its entry, never later. Renewing a key therefore costs nothing: the node
 //! is moved when it comes up.
+
+use core::mem::ManuallyDrop;
 
 use super::capture::Walk;
 use super::entry::{Entry, Link};
@@ -16,7 +19,8 @@ use crate::value::{Deadlines, Pieces};
 #[derive(Default)]
 pub struct Database {
     entries: Table<Entry>,
-    deadlines: DeadlineHeap<Link>,
+    /// Indexed by [`heap_of`].
+    deadlines: [DeadlineHeap<Link>; 2],
     /// The keys of hashes whose fields have deadlines, while there are any. See `fields.rs`.
     timed_hashes: Option<Box<Deadlines>>,
     /// See `capture.rs`.
@@ -32,6 +36,13 @@ pub(super) fn by_key(hasher: &Hasher) -> impl Fn(&Entry) -> u64 {
     |entry| hasher.hash(entry.key())
 }
 
+const SPARE: usize = 1;
+
+#[inline]
+fn heap_of(entry: &Entry) -> usize {
+    usize::from(super::spare::is_spare(entry.key()))
+}
+
 impl Database {
     /// Entries that are due but not yet reclaimed are among these.
     pub fn entries(&self) -> &Table<Entry> {
@@ -39,7 +50,23 @@ impl Database {
     }
 
     pub fn volatile_len(&self) -> usize {
-        self.deadlines.len()
+        self.deadlines[0].len() + self.spare_len()
+    }
+
+    pub(super) fn spare_len(&self) -> usize {
+        self.deadlines[SPARE].len()
+    }
+
+    /// Looks at one of the spare entries, which are numbered in no useful order.
+    pub(super) fn spare<R>(&self, index: usize, look: impl FnOnce(&Entry) -> R) -> Option<R> {
+        let (_, link) = self.deadlines[SPARE].get(index)?;
+        // SAFETY: a link in a heap is alive, and the database is borrowed while the entry is.
+        let entry: ManuallyDrop<Entry> = unsafe { link.alias() };
+        Some(look(&entry))
+    }
+
+    pub(super) fn spare_place(&self, index: usize, hasher: &Hasher) -> Option<Place> {
+        self.deadlines[SPARE].get(index).map(|(_, link)| link.place(&self.entries, by_key(hasher)))
     }
 
     pub fn bytes(&self) -> usize {
@@ -58,7 +85,7 @@ impl Database {
     pub(super) fn remove(&mut self, place: Place, hasher: &Hasher) -> Entry {
         let entry = self.entries.remove(place, &by_key(hasher));
         if let Some(position) = entry.position() {
-            self.deadlines.remove(position);
+            self.deadlines[heap_of(&entry)].remove(position);
         }
         self.account(entry.deadline().is_some(), entry.bytes(), 0);
         self.track_fields(entry.key(), None, hasher);
@@ -99,7 +126,7 @@ impl Database {
         let (position, old_bytes) = (old.position(), old.bytes());
         self.account(position.is_some(), old_bytes, 0);
         if let Some(position) = position {
-            self.deadlines.remove(position);
+            self.deadlines[heap_of(&entry)].remove(position);
         }
         self.admit(&entry);
         core::mem::replace(self.entries.at_mut(place), entry)
@@ -109,11 +136,12 @@ impl Database {
     pub(super) fn hasten(&mut self, place: Place, deadline: Millis) {
         let entry = self.entries.at_mut(place);
         entry.move_deadline(deadline);
+        let heap = &mut self.deadlines[heap_of(entry)];
         if let Some(position) = entry.position()
-            && let Some((due, link)) = self.deadlines.get(position)
+            && let Some((due, link)) = heap.get(position)
             && deadline < due
         {
-            self.deadlines.set(position, deadline, link);
+            heap.set(position, deadline, link);
         }
     }
 
@@ -127,18 +155,24 @@ impl Database {
 
     /// No key is due before this.
     pub(super) fn next_due(&self) -> Option<Millis> {
-        self.deadlines.get(0).map(|(due, _)| due)
+        self.deadlines[self.earliest_heap()].get(0).map(|(due, _)| due)
+    }
+
+    fn earliest_heap(&self) -> usize {
+        let [other, spare] = &self.deadlines;
+        usize::from(spare.get(0).is_some_and(|(due, _)| other.get(0).is_none_or(|(rival, _)| due < rival)))
     }
 
     /// The entry behind the earliest node, if it is due. Otherwise that node is moved to its entry's deadline.
     pub(super) fn earliest_if_due(&mut self, now: Millis, hasher: &Hasher) -> Option<Place> {
-        let (_, link) = self.deadlines.get(0)?;
+        let heap = &mut self.deadlines[self.earliest_heap()];
+        let (_, link) = heap.get(0)?;
         let place = link.place(&self.entries, by_key(hasher));
         let deadline = self.entries.at(place).deadline()?;
         if deadline <= now {
             return Some(place);
         }
-        self.deadlines.set(0, deadline, link);
+        heap.set(0, deadline, link);
         None
     }
 
@@ -155,7 +189,8 @@ impl Database {
     }
 
     pub(super) fn random_volatile(&self, rng: &Rng, hasher: &Hasher) -> Option<&Entry> {
-        let (_, link) = self.deadlines.get(rng.below(self.deadlines.len()))?;
+        let ([other, spare], index) = (&self.deadlines, rng.below(self.volatile_len()));
+        let (_, link) = other.get(index).or_else(|| spare.get(index - other.len()))?;
         Some(self.entries.at(link.place(&self.entries, by_key(hasher))))
     }
 
@@ -175,7 +210,7 @@ impl Database {
         entry.set_mark(self.mark);
         if let Some(deadline) = entry.deadline() {
             // SAFETY: the entry has a deadline, and `remove` and `replace` take its node out before it goes.
-            self.deadlines.push(deadline, unsafe { entry.link() });
+            self.deadlines[heap_of(entry)].push(deadline, unsafe { entry.link() });
         }
         self.account(entry.deadline().is_some(), 0, entry.bytes());
     }

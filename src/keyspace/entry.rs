@@ -312,6 +312,12 @@ fn layout(size: usize) -> Layout {
 pub(super) struct Link(NonNull<u8>);
 
 impl Link {
+    /// # Safety
+    /// As for [`Entry::alias`].
+    pub(super) unsafe fn alias(self) -> ManuallyDrop<Entry> {
+        ManuallyDrop::new(Entry(self.0))
+    }
+
     /// Finds the entry in the table that owns it.
     pub(super) fn place(self, owner: &Table<Entry>, hash_of: impl Fn(&Entry) -> u64) -> Place {
         let alias = ManuallyDrop::new(Entry(self.0));

@@ -13,6 +13,7 @@ mod policy;
 mod replay;
 mod room;
 mod slot;
+mod spare;
 mod swap;
 mod text;
 mod upkeep;
@@ -26,6 +27,7 @@ pub use entry::{Content, Entry};
 pub use policy::{Order, Policy, Usage};
 pub use room::estimate;
 pub use slot::Slot;
+pub use spare::is_spare;
 
 use self::capture::Capture;
 use self::garbage::Garbage;
@@ -74,6 +76,8 @@ pub struct Keyspace {
     capture: Capture,
     swap: Option<Box<Swap>>,
     pub usage: Usage,
+    /// The clock that spare entries age by. See `spare.rs`.
+    spare_writes: u32,
     pub tuning: Tuning,
     pub rng: Rng,
     pub counters: Counters,
@@ -97,6 +101,7 @@ impl Keyspace {
             swap: None,
             overdraft: 0,
             usage: Usage::new(config.policy),
+            spare_writes: 0,
             tuning: Tuning::new(Hasher::new(config.seed[0], config.seed[1])),
             rng: Rng::new(config.seed[2]),
             counters: Counters::default(),
@@ -271,7 +276,7 @@ impl Keyspace {
     }
 
     #[inline]
-    fn count_read(&self, hit: bool) {
+    pub fn count_read(&self, hit: bool) {
         (if hit { &self.counters.hits } else { &self.counters.misses }).update(|count| count + 1);
     }
 }

@@ -44,11 +44,16 @@ impl Keyspace {
     /// for a write that could not fit even so.
     pub fn make_room(&mut self, bytes: u32) -> bool {
         let bytes = u64::from(bytes);
+        let mut could_fit = false;
         while !self.fits(bytes) {
-            let possible = bytes <= self.max_memory as u64
-                && (self.upkeep_step() > 0 || (self.could_fit(bytes) && self.evict_one()));
-            if !possible {
+            if bytes > self.max_memory as u64 {
                 return false;
+            }
+            if self.upkeep_step() == 0 {
+                could_fit = could_fit || self.could_fit(bytes);
+                if !could_fit || !self.evict_one() {
+                    return false;
+                }
             }
         }
         true
@@ -63,7 +68,10 @@ impl Keyspace {
 
     fn could_fit(&self, bytes: u64) -> bool {
         let kept = match self.usage.policy {
-            policy if policy.order == Order::Never => return false,
+            policy if policy.order == Order::Never => {
+                let total = bytes + self.used_bytes() as u64;
+                return self.has_spare(total.saturating_sub((self.max_memory + self.overdraft) as u64));
+            }
             policy if policy.volatile => {
                 self.databases.iter().map(|db| db.bytes() - db.volatile_bytes()).sum()
             }
@@ -78,7 +86,9 @@ impl Keyspace {
         let count = self.databases().len();
         let first = self.rng.below(count);
         for index in (first..count).chain(0..first) {
-            let place = if self.usage.policy.order == Order::SoonestDeadline {
+            let place = if self.usage.policy.order == Order::Never {
+                self.spare_victim(&self.databases[index])
+            } else if self.usage.policy.order == Order::SoonestDeadline {
                 self.databases[index].soonest(&self.tuning.hasher)
             } else {
                 let entries = self.databases[index].entries();

@@ -1,6 +1,7 @@
 //! The atomic steps of the patterns, as commands. They keep their state in ordinary Redis values.
 
 mod analytics;
+mod cache;
 pub mod limiter;
 mod queue;
 pub mod session;
@@ -12,4 +13,5 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("session", session::COMMANDS),
     ("analytics", analytics::COMMANDS),
     ("queue", queue::COMMANDS),
+    ("cache", cache::COMMANDS),
 ];

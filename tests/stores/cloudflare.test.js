@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { after, describe, test } from "node:test";
 import { inRoot } from "../../scripts/shell.js";
 import { prepare } from "./cloudflare/workerd.js";
+import { until } from "./suite/assert.js";
 import { cases } from "./suite.js";
 
 const CLASSES = { BRINK: "Watched", SMALL: "Small", MISSPELT: "Misspelt", HUGE: "Huge", GARBLED: "Garbled" };
@@ -40,6 +41,21 @@ describe("a Durable Object", { concurrency: true, timeout: 180_000 }, () => {
         at % 2 ? call("abandonAtOnce", ["INCR", "dropped"]) : call("command", ["INCR", "awaited"]),
       );
       assert.equal(Math.max(...(await Promise.all(calls))), 50);
+    });
+
+    test("requests share a cache's load, and outlive one whose request has gone", async () => {
+      const run = async (where) => {
+        const load = (key) => Promise.all(times(5, () => call("load", [where, `${where} ${key}`])));
+        assert.deepEqual(await load("shared"), [1, 1, 1, 1, 1]);
+        await call("abandonLoad", [where, `${where} abandoned`]);
+        assert.deepEqual(await load("abandoned"), [1, 1, 1, 1, 1]);
+      };
+      await Promise.all(["memory", "object"].map(run));
+    });
+
+    test("write-back saves after its requests have ended", async () => {
+      for (const key of ["a", "b"]) await call("note", [key, 1]);
+      await until(async () => (await call("saved", [])).length === 2);
     });
 
     test("a blocked command whose Worker has gone takes nothing", async () => {

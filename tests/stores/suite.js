@@ -5,6 +5,7 @@
 // `brink` is the package's exports. `lacks` names the features that the store must refuse.
 import { fails, ok } from "./suite/assert.js";
 import { batches } from "./suite/batches.js";
+import { cache } from "./suite/cache.js";
 import { commands } from "./suite/commands.js";
 import { keyspace } from "./suite/keyspace.js";
 import { patterns } from "./suite/patterns.js";
@@ -28,7 +29,7 @@ const PROBES = {
 export const FEATURES = Object.keys(PROBES);
 
 /** Each is `{ name, needs, run({ brink, store }) }`, and wants an empty store. */
-export const cases = [commands, batches, patterns, queues, waiting, keyspace]
+export const cases = [commands, batches, patterns, cache, queues, waiting, keyspace]
   .flat()
   .map((each) => ({ needs: [], ...each }));
 

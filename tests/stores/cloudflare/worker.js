@@ -1,5 +1,5 @@
 // The Worker that the tests drive.
-import { env } from "cloudflare:workers";
+import { env, waitUntil } from "cloudflare:workers";
 import * as brink from "brinkdb";
 import { BrinkObject, connect } from "brinkdb/cloudflare";
 import { runCase } from "../suite.js";
@@ -66,7 +66,38 @@ const limiter = brink.rateLimiter(shared, {
   window: "1h",
 });
 
+const pause = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
+const [loads, saved] = [new Map(), []];
+const caches = {
+  memory: brink.cache(brink.open(), { lease: "2s" }),
+  object: brink.cache(shared, { lease: "2s" }),
+};
+const notes = brink.cache(shared, {
+  name: "notes",
+  write: "back",
+  flushEvery: "100ms",
+  save: (entries) => saved.push(...entries),
+  waitUntil,
+});
+
 export default serving({
+  /** Gives how many loads of the key had begun by the end of the one that it shared. */
+  load: (where, key) =>
+    caches[where].getOrLoad(key, async () => {
+      loads.set(key, (loads.get(key) ?? 0) + 1);
+      await pause(100);
+      return loads.get(key);
+    }),
+  /** Ends its request in the middle of a load. */
+  abandonLoad: (where, key) =>
+    new Promise((began) => {
+      caches[where].getOrLoad(key, () => {
+        began();
+        return pause(60_000);
+      });
+    }),
+  note: (key, value) => notes.set(key, value),
+  saved: () => saved,
   suite: (name) => runCase(name, { brink, store: connect(env.BRINK, { name }) }),
   scenario: (name) => scenarios[name](name),
   command: (...args) => shared.call(...args),

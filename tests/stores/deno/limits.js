@@ -34,6 +34,21 @@ export const limits = [
     },
   },
   {
+    name: "a write-back cache holds 2,000 unsaved keys and large values, and saves them in batches that fit",
+    async run({ brink, store }) {
+      let saved = 0;
+      const options = { write: "back", batchSize: 10_000, flushEvery: "1h" };
+      const notes = brink.cache(store, { ...options, save: (entries) => (saved += entries.length) });
+      await Promise.all(times(2000, (at) => notes.set(`${at}`.padEnd(20), at)));
+      await notes.flush();
+      await Promise.all(times(30, (at) => notes.set(`${at}`, "v".repeat(60_000))));
+      await Promise.all(times(30, (at) => notes.set(`${at}`.padEnd(1900), at)));
+      await fails(() => notes.set("k", "v".repeat(70_000)), "TOOLARGE");
+      await notes.close();
+      equal(saved, 2060);
+    },
+  },
+  {
     name: "a write that would not fit changes nothing, and fails no other call",
     async run({ store }) {
       await store.rpush("list", "x".repeat(60_000));
