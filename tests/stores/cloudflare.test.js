@@ -53,6 +53,10 @@ describe("a Durable Object", { concurrency: true, timeout: 180_000 }, () => {
       await Promise.all(["memory", "object"].map(run));
     });
 
+    test("a cache's waiter is woken by the load, not by the end of its stay in the object", async () => {
+      assert.equal(await call("waitsForLoad", []), "woken");
+    });
+
     test("write-back saves after its requests have ended", async () => {
       for (const key of ["a", "b"]) await call("note", [key, 1]);
       await until(async () => (await call("saved", [])).length === 2);

@@ -54,7 +54,7 @@ export class Loads<Value> {
       if (claim.json !== null) return claim;
 
       let flight = this.#flights.get(key);
-      if (flight?.token !== token) flight = this.#launch(key, token, millis, this.#watch(key, token, pause));
+      if (flight?.token !== token) flight = this.#launch(key, token, millis, this.#watch(key, claim, pause));
       // Each has a timer of its own: on Workers, the flight dies with the request that began it.
       await sleep(millis, undefined, flight.done);
       if (!flight.isDone) this.#forget(key, flight);
@@ -97,9 +97,9 @@ export class Loads<Value> {
     }
   }
 
-  async #watch(key: string, token: number, pause: number): Promise<undefined> {
+  async #watch(key: string, { token, millis }: Claim, pause: number): Promise<undefined> {
     // The store cannot block, or has a fault that the next claim will meet.
-    await this.#steps.wait(key, token).catch(() => sleep(pause * (0.5 + Math.random() / 2)));
+    await this.#steps.wait(key, token, millis).catch(() => sleep(pause * (0.5 + Math.random() / 2)));
   }
 
   #launch(key: string, token: number, millis: number, result: Flight["result"]): Flight {

@@ -126,10 +126,10 @@ export class Steps {
     return this.channel.send(readText);
   }
 
-  wait(key: string, token: number): Promise<unknown> {
+  wait(key: string, token: number, millis: number): Promise<unknown> {
     return this.channel.runBlocking(
       { ...CALL, number: CACHE_WAIT },
-      [`${this.#prefix}:${key}`, token],
+      [`${this.#prefix}:${key}`, token, millis],
       false,
     );
   }

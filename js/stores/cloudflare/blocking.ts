@@ -27,12 +27,17 @@ interface Waiting {
   millis: number;
   /** For streams: the place of the first id among the words. */
   idsAt?: number;
+  /** What to watch, if not the keys' types. */
+  probe?: Uint8Array;
 }
 
 /** It need be right only for commands that the engine accepts. */
 function waitingOf(words: Uint8Array[]): Waiting {
   const word = (at: number): string => decoder.decode(words.at(at)).toUpperCase();
   const name = word(0);
+  // A load changes its entry, but not the type of it.
+  if (name === "CACHE.WAIT")
+    return { keys: [], millis: Number(word(3)), probe: frame("WATCH.STAMP", words[1] ?? "") };
   if (name.endsWith("MPOP"))
     return { keys: words.slice(3, 3 + Number(word(2))), millis: Number(word(1)) * 1000 };
   if (!name.startsWith("XREAD"))
@@ -60,10 +65,10 @@ export async function wait(
   signal: AbortSignal | undefined,
 ): Promise<Uint8Array> {
   const words = unpack(request.subarray(HEADER));
-  const { keys, millis, idsAt } = waitingOf(words);
-  const probe = concat(
-    keys.map((key) => (idsAt ? frame("XREVRANGE", key, "+", "-", "COUNT", "1") : frame("TYPE", key))),
-  );
+  const { keys, millis, idsAt, probe: own } = waitingOf(words);
+  const probe =
+    own ??
+    concat(keys.map((key) => (idsAt ? frame("XREVRANGE", key, "+", "-", "COUNT", "1") : frame("TYPE", key))));
   const since = Date.now();
   const until = millis > 0 ? since + millis : Number.POSITIVE_INFINITY;
   for (let first = true; ; first = false) {

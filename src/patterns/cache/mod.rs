@@ -62,11 +62,11 @@ pub const COMMANDS: &[Command] = &[
         "Ends the lease of a load that failed, and returns the entry's value if it is still kept.",
         "CACHE.ABANDON ~cache:{users}:u1 7",
     ),
-    Command::read("cache.wait", 3, wait).blocking().doc(
-        "key token",
+    Command::read("cache.wait", 4, wait).blocking().doc(
+        "key token milliseconds",
         "number | null",
-        "Waits until the load with this token ends, or its lease does.",
-        "CACHE.WAIT ~cache:{users}:u1 7",
+        "Waits at most so long for the load with this token to end.",
+        "CACHE.WAIT ~cache:{users}:u1 7 10000",
     ),
     Command::write("cache.take", 5, back::take).doc(
         "prefix owner lease count",
@@ -244,13 +244,10 @@ fn abandon(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
 
 fn wait(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let name = Name::parse(&mut args)?;
-    match leased(db, name, &mut args)? {
-        Some(record) if record.leased > db.now() => {
-            Err(Wait { type_name: None, ..Wait::on(&[name.0], "", Some(record.leased)) }.into())
-        }
-        _ => {
-            out.flag(true);
-            Ok(())
-        }
+    let (is_loading, until) = (leased(db, name, &mut args)?.is_some(), db.now() + span(&mut args)?);
+    if is_loading {
+        return Err(Wait { type_name: None, ..Wait::on(&[name.0], "", Some(until)) }.into());
     }
+    out.flag(true);
+    Ok(())
 }

@@ -96,6 +96,11 @@ export default serving({
         return pause(60_000);
       });
     }),
+  async waitsForLoad() {
+    const read = () =>
+      brink.cache(shared, { lease: "1h" }).getOrLoad("waited", () => pause(200).then(() => 1));
+    return Promise.race([Promise.all([read(), read()]).then(() => "woken"), pause(15_000)]);
+  },
   note: (key, value) => notes.set(key, value),
   saved: () => saved,
   suite: (name) => runCase(name, { brink, store: connect(env.BRINK, { name }) }),
