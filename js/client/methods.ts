@@ -11,8 +11,7 @@ import {
   MSETNX,
   PARENT_NAMES,
 } from "../generated/commands.ts";
-import { invalid, kindOf } from "../runtime/error.ts";
-import { known } from "../runtime/options.ts";
+import { abortSignal, known } from "../runtime/options.ts";
 import type { Writer } from "../runtime/writer.ts";
 
 export interface Method {
@@ -91,9 +90,7 @@ export function withoutSignal(args: unknown[]): [args: unknown[], signal: AbortS
   if (typeof last !== "object" || last === null || Object.getPrototypeOf(last) !== Object.prototype)
     return [args, undefined];
   const { signal } = known("a blocking command", last as { signal?: AbortSignal }, ["signal"]);
-  if (signal !== undefined && !(signal instanceof AbortSignal))
-    throw invalid(`signal must be an AbortSignal, not ${kindOf(signal)}`);
-  return [args.slice(0, -1), signal];
+  return [args.slice(0, -1), abortSignal(signal)];
 }
 
 /** False for XREAD or XREADGROUP without BLOCK, which are blocking commands only with it. */

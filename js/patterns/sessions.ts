@@ -10,7 +10,7 @@ import {
   SESSION_ROTATE,
 } from "../generated/commands.ts";
 import { invalid, kindOf } from "../runtime/error.ts";
-import { type Duration, duration, known, text } from "../runtime/options.ts";
+import { type Duration, duration, known, text, wellFormed } from "../runtime/options.ts";
 import type { Reader } from "../runtime/reader.ts";
 import { nextTurn } from "../runtime/timers.ts";
 import { prepare, utf8 } from "../runtime/writer.ts";
@@ -221,10 +221,7 @@ export class Sessions<Data extends object = Record<string, unknown>> {
 }
 
 function userArgument(user: unknown): string {
-  if (user === undefined || user === null) return "";
-  // UTF-8 would give two such users the same bytes.
-  if (/\p{Surrogate}/u.test(text("user", user))) throw invalid("user must not hold half of a surrogate pair");
-  return user as string;
+  return user === undefined || user === null ? "" : wellFormed("user", user);
 }
 
 /** Sessions that are kept in `store`. */
