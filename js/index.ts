@@ -10,6 +10,13 @@ export { type Analytics, analytics } from "./patterns/analytics/analytics.ts";
 export type * from "./patterns/analytics/types.ts";
 export { type Cache, cache } from "./patterns/cache/cache.ts";
 export type * from "./patterns/cache/types.ts";
+export {
+  type Inventory,
+  type InventoryOptions,
+  inventory,
+  type Reservation,
+  type StockCounts,
+} from "./patterns/inventory.ts";
 export type { Codec } from "./patterns/json.ts";
 export { type BoardEntry, type Leaderboard, leaderboard } from "./patterns/leaderboard/leaderboard.ts";
 export type { BoardPeriod } from "./patterns/leaderboard/periods.ts";
@@ -17,6 +24,8 @@ export type { LeaderboardOptions } from "./patterns/leaderboard/settings.ts";
 export { limitAll, type RateLimiter, rateLimiter, type WaitOptions } from "./patterns/limiter/limiter.ts";
 export type { LimitResult } from "./patterns/limiter/result.ts";
 export type { Algorithm, LimiterOptions, LimitRule } from "./patterns/limiter/rule.ts";
+export type { Lease } from "./patterns/locks/lease.ts";
+export { type AcquireOptions, type Locks, type LocksOptions, locks } from "./patterns/locks/locks.ts";
 export type { Job } from "./patterns/queue/job.ts";
 export { type Queue, queue } from "./patterns/queue/queue.ts";
 export type * from "./patterns/queue/types.ts";

@@ -3,12 +3,14 @@ import { text } from "../runtime/options.ts";
 
 const MAX_NAME = 200;
 
-/**
- * The start of every key of one pattern. The name's separators, hash-tag braces and lone surrogates are
- * escaped, so no name and key can spell those of another.
- */
+/** Escapes separators, hash-tag braces and lone surrogates, so that no part of a key can spell another. */
+export function escaped(part: string): string {
+  return part.replace(/[%:{}\p{Surrogate}]/gu, (char) => `%${char.charCodeAt(0).toString(16)}`);
+}
+
+/** The start of every key of one pattern. */
 export function keyPrefix(kind: string, name: unknown): string {
   const raw = text("name", name);
   if (raw.length > MAX_NAME) throw invalid(`name may have at most ${MAX_NAME} characters`);
-  return `${kind}:${raw.replace(/[%:{}\p{Surrogate}]/gu, (char) => `%${char.charCodeAt(0).toString(16)}`)}:`;
+  return `${kind}:${escaped(raw)}:`;
 }

@@ -33,6 +33,8 @@ fn main() {
         "MAX_CACHE_BATCH": limits::MAX_CACHE_BATCH,
         "MAX_CACHE_TAGS": limits::MAX_CACHE_TAGS,
         "MAX_SPAN": limits::MAX_SPAN,
+        "MAX_STOCK": limits::MAX_STOCK,
+        "MAX_HOLD": limits::MAX_HOLD,
         "MAX_RETENTION": limits::MAX_RETENTION,
         "MAX_DAY_ROWS": limits::MAX_DAY_ROWS,
     });

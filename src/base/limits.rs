@@ -120,6 +120,26 @@ pub const JOBS_PER_STEP: usize = 1000;
 /// How long a queue shows that it has become idle, for waiters that were about to set a timer.
 pub const IDLE_LINGER: Millis = 60_000;
 
+/// The largest whole number that JavaScript tells from the next.
+pub const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
+/// Fencing tokens follow the clock until the year 2223, which leaves 10^15 safe integers to count on with.
+pub const MAX_TOKEN_TIME: Millis = 8_000_000_000_000;
+/// How long a free lock is kept for the first in line: many round trips, yet a short delay if that one has died.
+pub const LOCK_CALL: Millis = 1000;
+/// Waiters that one step drops, and that it asks for a sign of life.
+pub const LOCK_CALLS_PER_STEP: usize = 32;
+/// How often waiters near the front make sure that those who keep the time for them are alive.
+pub const LOCK_CHECK: Millis = 3000;
+/// An item's stock. Tallies count in 32 bits.
+pub const MAX_STOCK: i64 = 1_000_000_000;
+/// A year, which keeps the root of an item's tallies under 23 KB.
+pub const MAX_HOLD: Millis = 366 * 86_400_000;
+/// The open holds of one buyer under a limit, which are in one value that each of their steps reads.
+pub const MAX_BUYER_HOLDS: usize = 1000;
+/// Holds that one step of removing an item forgets. On Deno KV their five keys each must stay under 100.
+pub const HOLDS_PER_STEP: i64 = 256;
+pub const HOLDS_PER_SWAP: i64 = 16;
+
 /// LCS takes time in proportion to the product of its lengths: about 50 ms for this one.
 pub const MAX_LCS_CELLS: u64 = 1 << 25;
 /// Elements that SORT orders. Each costs it about 20 bytes while it runs, ten times what a list may spend.

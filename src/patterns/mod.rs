@@ -2,7 +2,10 @@
 
 mod analytics;
 mod cache;
+mod inventory;
 pub mod limiter;
+mod lock;
+mod numbers;
 mod queue;
 pub mod session;
 
@@ -14,4 +17,6 @@ pub const GROUPS: &[(&str, &[Command])] = &[
     ("analytics", analytics::COMMANDS),
     ("queue", queue::COMMANDS),
     ("cache", cache::COMMANDS),
+    ("lock", lock::COMMANDS),
+    ("inventory", inventory::COMMANDS),
 ];

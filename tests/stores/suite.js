@@ -8,6 +8,7 @@ import { batches } from "./suite/batches.js";
 import { cache } from "./suite/cache.js";
 import { commands } from "./suite/commands.js";
 import { keyspace } from "./suite/keyspace.js";
+import { inventory, locks } from "./suite/locks.js";
 import { patterns } from "./suite/patterns.js";
 import { queues } from "./suite/queues.js";
 import { waiting } from "./suite/waiting.js";
@@ -29,7 +30,7 @@ const PROBES = {
 export const FEATURES = Object.keys(PROBES);
 
 /** Each is `{ name, needs, run({ brink, store }) }`, and wants an empty store. */
-export const cases = [commands, batches, patterns, cache, queues, waiting, keyspace]
+export const cases = [commands, batches, patterns, cache, locks, inventory, queues, waiting, keyspace]
   .flat()
   .map((each) => ({ needs: [], ...each }));
 

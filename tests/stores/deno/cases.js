@@ -2,6 +2,7 @@
 import { runCase, cases as shared } from "../suite.js";
 import { analytics } from "./analytics.js";
 import { clocks } from "./clocks.js";
+import { contests } from "./contests.js";
 import { limits } from "./limits.js";
 import { model } from "./model.js";
 import { sharing } from "./sharing.js";
@@ -12,5 +13,5 @@ const lacks = ["blocking", "pubsub", "keyspace", "snapshot", "large", "collectio
 /** Each is `{ name, run({ brink, fromKv, kv, store }) }`. */
 export const cases = [
   ...shared.map(({ name }) => ({ name, run: (given) => runCase(name, { ...given, lacks }) })),
-  ...[sharing, limits, clocks, analytics, stored, model].flat(),
+  ...[sharing, contests, limits, clocks, analytics, stored, model].flat(),
 ];
