@@ -1,6 +1,6 @@
 // What every entry exports beside its own `open`.
 export type { BigKey, BigKeysOptions } from "./client/big-keys.ts";
-export type { Db, Eviction, OpenOptions } from "./client/db.ts";
+export type { Db, Engine, Eviction, OpenOptions } from "./client/db.ts";
 export type { Pipeline, Settled } from "./client/pipeline.ts";
 export type { KeyScanOptions, ScanOptions } from "./client/scan.ts";
 export type { Store } from "./client/store.ts";

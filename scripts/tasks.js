@@ -19,7 +19,7 @@ function step(program, ...args) {
 function checkStyle() {
   step("cargo-fmt", "--check");
   step("biome", "check", "--error-on-warnings");
-  step("cargo-clippy", "clippy", "--locked", "--all-targets", "--", "-D", "warnings");
+  step("cargo-clippy", "clippy", "--locked", "--all-features", "--all-targets", "--", "-D", "warnings");
   step("cargo-clippy", "clippy", "--locked", "--target", settings.target, "--", "-D", "warnings");
 }
 
@@ -67,7 +67,7 @@ const TASKS = {
       return testPackage(args.filter((arg) => arg !== "--release"));
     }
     checkStyle();
-    step("cargo", "test", "--locked");
+    step("cargo", "test", "--locked", "--all-features");
     await build("release");
     checkTypes();
     testPackage(["tests/**/*.test.js"]);

@@ -1,6 +1,7 @@
 // The in-memory store.
 import { PSUBSCRIBE, SSUBSCRIBE, SUBSCRIBE } from "../generated/commands.ts";
 import type { Commands } from "../generated/methods.ts";
+import { invalid, kindOf } from "../runtime/error.ts";
 import { Instance } from "../runtime/instance.ts";
 import { callback, known, type Size, size, text } from "../runtime/options.ts";
 import type { Platform } from "../runtime/platform.ts";
@@ -17,6 +18,13 @@ import type { Argument, BytesReply, Reply } from "./types.ts";
 export type Eviction =
   "noeviction" | `${"allkeys" | "volatile"}-${"lru" | "lfu" | "random"}` | "volatile-ttl";
 
+/** Another build of the engine, such as `engine` of `brinkdb/lua`. */
+export interface Engine {
+  readonly name: string;
+  /** @internal */
+  module(): WebAssembly.Module;
+}
+
 export interface OpenOptions {
   /** The most that keys and values may take. Default 512 MB on servers, 128 MB in browsers, 32 MB on Workers. */
   maxMemory?: Size;
@@ -24,6 +32,8 @@ export interface OpenOptions {
   eviction?: Eviction;
   /** The time in milliseconds, in place of `Date.now`. */
   clock?: () => number;
+  /** For scripts: `engine` of `brinkdb/lua`. */
+  engine?: Engine;
 }
 
 /** A store in this isolate's memory. Its commands are synchronous. */
@@ -138,15 +148,23 @@ class MemoryDb extends CommonMethods {
 }
 
 /** @internal */
-export const OPEN_OPTIONS = ["maxMemory", "eviction", "clock"] as const;
+export const OPEN_OPTIONS = ["maxMemory", "eviction", "clock", "engine"] as const;
 
 /** @internal An engine with the options of `open`, which every store that runs one takes. */
-export function startEngine(platform: Platform, { maxMemory, eviction, clock }: OpenOptions): Instance {
-  return new Instance(platform, {
-    maxMemory: size("maxMemory", maxMemory ?? platform.maxMemory),
-    eviction: text("eviction", eviction ?? "noeviction"),
-    clock: clock === undefined ? undefined : callback("clock", clock),
-  });
+export function startEngine(
+  platform: Platform,
+  { maxMemory, eviction, clock, engine }: OpenOptions,
+): Instance {
+  if (engine !== undefined && typeof engine?.module !== "function")
+    throw invalid(`engine must be the export of that name of brinkdb/lua, not ${kindOf(engine)}`);
+  return new Instance(
+    { ...platform, module: (engine ?? platform).module },
+    {
+      maxMemory: size("maxMemory", maxMemory ?? platform.maxMemory),
+      eviction: text("eviction", eviction ?? "noeviction"),
+      clock: clock === undefined ? undefined : callback("clock", clock),
+    },
+  );
 }
 
 /** @internal */

@@ -8,9 +8,26 @@ export interface Platform {
 }
 
 /** Compiles the engine at its first use, and once. */
-export function lazily(bytes: () => Uint8Array<ArrayBuffer>): () => WebAssembly.Module {
+function lazily(bytes: () => Uint8Array<ArrayBuffer>): () => WebAssembly.Module {
   let module: WebAssembly.Module | undefined;
   return () => (module ??= new WebAssembly.Module(bytes()));
+}
+
+/** Node, Deno and Bun. The engine is inlined, so it needs no file access and survives any bundler. */
+export function serverPlatform(bytes: () => Uint8Array<ArrayBuffer>): Platform {
+  return { module: lazily(bytes), maxMemory: "512mb", timers: true };
+}
+
+/** The engine is inlined, so a bundler needs no configuration. */
+export function browserPlatform(base64: string): Platform {
+  const module = lazily(() => {
+    const binary = atob(base64);
+    // `Uint8Array.from` with a callback is ten times slower.
+    const bytes = new Uint8Array(binary.length);
+    for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+    return bytes;
+  });
+  return { module, maxMemory: "128mb", timers: true };
 }
 
 /** Cloudflare Workers and their like: 128 MB an isolate, for JavaScript and wasm together. */

@@ -3,6 +3,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "
 import { build } from "esbuild";
 import { Failure, inRoot, root } from "../shell.js";
 import { dependencies, entries, globalScript } from "./manifest.js";
+import { settings } from "./settings.js";
 
 /**
  * Workers and edge functions cannot compile bytes, so their own bundlers must see the import of the module.
@@ -11,7 +12,7 @@ import { dependencies, entries, globalScript } from "./manifest.js";
 const keepWasmImports = {
   name: "keep-wasm-imports",
   setup(build) {
-    build.onResolve({ filter: /\/engine\.wasm(\?module)?$/ }, ({ path }) => ({
+    build.onResolve({ filter: /\.wasm(\?module)?$/ }, ({ path }) => ({
       path: `.${path.slice(path.lastIndexOf("/"))}`,
       external: true,
     }));
@@ -53,5 +54,6 @@ export async function bundle() {
     throw error.errors ? new Failure("bundling failed") : error;
   });
   dropBareImports();
-  copyFileSync(inRoot("js", "generated", "engine.wasm"), inRoot("dist", "engine.wasm"));
+  for (const name of Object.keys(settings.build))
+    copyFileSync(inRoot("js", "generated", `${name}.wasm`), inRoot("dist", `${name}.wasm`));
 }

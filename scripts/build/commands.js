@@ -27,7 +27,7 @@ const NUMERIC =
 
 /** @returns {{ commands: Command[], constants: Record<string, number> }} */
 export function readTable() {
-  const args = ["run", "--quiet", "--locked", "--example", "command-table"];
+  const args = ["run", "--quiet", "--locked", "--all-features", "--example", "command-table"];
   return JSON.parse(
     execFileSync("cargo", args, { cwd: root, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] }),
   );

@@ -7,15 +7,16 @@ import { inRoot } from "../shell.js";
  * @typedef {"release" | "dev" | "names"} Mode
  */
 
+/** @typedef {{ features: string[], "stack-bytes": number, "gzipped-bytes": number }} Build */
+
 /**
  * @typedef {{
  *   target: string,
  *   "target-features": string[],
- *   "stack-bytes": number,
  *   "llvm-args": string[],
  *   profile: Record<"release" | "dev", Record<string, string | number | boolean>>,
  *   "wasm-opt": { flags: string[] },
- *   budget: { "gzipped-bytes": number },
+ *   build: Record<string, Build>,
  * }} Settings
  */
 

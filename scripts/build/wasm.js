@@ -1,6 +1,6 @@
 // Rust to js/generated/: cargo, wasm-bindgen, wasm-opt.
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -9,42 +9,48 @@ import { wrapGlue, wrapGlueTypes } from "./glue.js";
 import { shortenPanics } from "./panics.js";
 import { settings } from "./settings.js";
 
-/** @import { Mode } from "./settings.js" */
+/** @import { Build, Mode } from "./settings.js" */
 
-/** Besides cargo's output, these decide what the later steps make. */
-const RECIPE = [
+/** Besides the compiler, these decide what a build makes. */
+const INPUTS = [
+  "src/**/*.*",
+  "Cargo.{toml,lock}",
   "wasm-pack.toml",
-  "package-lock.json",
-  "scripts/build/wasm.js",
-  "scripts/build/glue.js",
-  "scripts/build/panics.js",
+  "node_modules/binaryen/package.json",
+  "scripts/build/{wasm,glue,panics}.js",
 ];
 
 /** @param {Mode} mode */
 export async function buildWasm(mode) {
-  const compiled = compile(mode === "dev" ? "dev" : "release");
-
-  // Each mode keeps its last result, so that going back and forth between them costs nothing.
-  const work = inRoot("target", "bindings", mode);
-  const stamp = join(work, "inputs.sha256");
-  const hash = createHash("sha256");
-  for (const file of [compiled, ...RECIPE.map((it) => inRoot(it))]) hash.update(readFileSync(file));
+  // Cargo keeps one output for all features, and would compile each build again every time.
+  const hash = createHash("sha256").update(`${ask("rustc", ["--version"])}`);
+  for (const file of globSync(INPUTS, { cwd: root }).sort())
+    hash.update(file).update(readFileSync(inRoot(file)));
   const inputs = hash.digest("hex");
-  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== inputs) {
-    rmSync(work, { recursive: true, force: true });
-    await bind(compiled, work, mode);
-    writeFileSync(stamp, inputs);
-  }
 
-  cpSync(join(work, "generated"), inRoot("js", "generated"), { recursive: true });
-  if (mode === "release") checkBudget(readFileSync(inRoot("js", "generated", "engine.wasm")));
+  const glues = new Set();
+  for (const [name, build] of Object.entries(settings.build)) {
+    // Each mode keeps its last result, so that going back and forth between them costs nothing.
+    const work = inRoot("target", "bindings", mode, name);
+    const stamp = join(work, "inputs.sha256");
+    if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== inputs) {
+      rmSync(work, { recursive: true, force: true });
+      await bind(compile(mode === "dev" ? "dev" : "release", build), work, mode, name);
+      writeFileSync(stamp, inputs);
+    }
+    cpSync(join(work, "generated"), inRoot("js", "generated"), { recursive: true });
+    glues.add(readFileSync(join(work, "generated", "glue.js"), "utf8"));
+    if (mode === "release") checkBudget(name, build);
+  }
+  if (glues.size > 1) throw new Failure("the builds share one glue, so they must import and export the same");
 }
 
 /**
  * Returns the path of cargo's output.
  * @param {"release" | "dev"} base
+ * @param {Build} build
  */
-function compile(base) {
+function compile(base, build) {
   const profile = `wasm-${base}`;
   const config = Object.entries({ inherits: base, ...settings.profile[base] }).flatMap(([key, value]) => [
     "--config",
@@ -52,7 +58,6 @@ function compile(base) {
   ]);
   const flags = [
     `-Ctarget-feature=${settings["target-features"].map((it) => `+${it}`).join(",")}`,
-    `-Clink-arg=-zstack-size=${settings["stack-bytes"]}`,
     // Panics name their source file, which must not give away this machine's folders.
     `--remap-path-prefix=${root}=brinkdb`,
     `--remap-path-prefix=${process.env.CARGO_HOME || join(homedir(), ".cargo")}=cargo`,
@@ -61,7 +66,14 @@ function compile(base) {
   const llvm = base === "release" ? settings["llvm-args"].map((it) => `-Cllvm-args=${it}`) : [];
   // Only the cdylib: cargo leaves out link-time optimisation when it builds the rlib too.
   const what = ["--lib", "--crate-type", "cdylib", "--target", settings.target, "--profile", profile];
-  run("cargo", ["rustc", "--locked", ...what, "--target-dir", "target", ...config, "--", ...llvm], {
+  const own = [
+    "--features",
+    build.features.join(),
+    "--",
+    `-Clink-arg=-zstack-size=${build["stack-bytes"]}`,
+    ...llvm,
+  ];
+  run("cargo", ["rustc", "--locked", ...what, "--target-dir", "target", ...config, ...own], {
     env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") },
   });
   return inRoot("target", settings.target, profile, "brinkdb.wasm");
@@ -72,8 +84,9 @@ function compile(base) {
  * @param {string} compiled
  * @param {string} work
  * @param {Mode} mode
+ * @param {string} name
  */
-async function bind(compiled, work, mode) {
+async function bind(compiled, work, mode, name) {
   const web = ["--target", "web", "--omit-default-module-path"];
   run("wasm-bindgen", [compiled, ...web, "--out-dir", work, "--out-name", "engine"]);
   const module = join(work, "engine_bg.wasm");
@@ -86,20 +99,23 @@ async function bind(compiled, work, mode) {
 
   const bytes = readFileSync(module);
   const files = {
-    "engine.wasm": bytes,
-    "engine-base64.js": `export default "${bytes.toString("base64")}";\n`,
-    "engine-base64.d.ts": "declare const base64: string;\nexport default base64;\n",
+    [`${name}.wasm`]: bytes,
+    [`${name}-base64.js`]: `export default "${bytes.toString("base64")}";\n`,
+    [`${name}-base64.d.ts`]: "declare const base64: string;\nexport default base64;\n",
     "glue.js": wrapGlue(readFileSync(join(work, "engine.js"), "utf8")),
     "glue.d.ts": wrapGlueTypes(readFileSync(join(work, "engine.d.ts"), "utf8")),
   };
   mkdirSync(join(work, "generated"));
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(work, "generated", name), content);
+  for (const [file, content] of Object.entries(files)) writeFileSync(join(work, "generated", file), content);
 }
 
-/** @param {Uint8Array} module */
-function checkBudget(module) {
+/**
+ * @param {string} name
+ * @param {Build} build
+ */
+function checkBudget(name, { "gzipped-bytes": budget }) {
+  const module = readFileSync(inRoot("js", "generated", `${name}.wasm`));
   const gzipped = gzipSync(module, { level: 9 }).length;
-  const budget = settings.budget["gzipped-bytes"];
-  say(`engine.wasm is ${module.length} bytes, ${gzipped} gzipped, of a budget of ${budget}`);
-  if (gzipped > budget) throw new Failure(`engine.wasm is ${gzipped - budget} bytes over its budget`);
+  say(`${name}.wasm is ${module.length} bytes, ${gzipped} gzipped, of a budget of ${budget}`);
+  if (gzipped > budget) throw new Failure(`${name}.wasm is ${gzipped - budget} bytes over its budget`);
 }

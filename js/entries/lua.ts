@@ -1,0 +1,17 @@
+// `brinkdb/lua` in Node, Deno and Bun.
+import { Buffer } from "node:buffer";
+import { type Db, type Engine, type OpenOptions, openOn } from "../client/db.ts";
+import base64 from "../generated/lua-base64.js";
+import { serverPlatform } from "../runtime/platform.ts";
+
+export * from "../index.ts";
+
+const platform = /* @__PURE__ */ serverPlatform(() => Buffer.from(base64, "base64"));
+
+/** Gives a durable store scripts, as its option `engine`. */
+export const engine: Engine = { name: "lua", module: () => platform.module() };
+
+/** Opens a store in this isolate's memory that runs Lua scripts. */
+export function open(options?: OpenOptions): Db {
+  return openOn(platform, options);
+}
