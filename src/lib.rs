@@ -20,6 +20,9 @@ pub mod commands;
 
 pub mod patterns;
 
+#[cfg(feature = "lua")]
+pub mod script;
+
 pub mod engine;
 
 #[cfg(target_arch = "wasm32")]

@@ -140,6 +140,21 @@ pub const MAX_BUYER_HOLDS: usize = 1000;
 pub const HOLDS_PER_STEP: i64 = 256;
 pub const HOLDS_PER_SWAP: i64 = 16;
 
+/// A script's work for each millisecond of `busy-reply-threshold`. A unit is about one instruction.
+pub const SCRIPT_WORK_PER_MS: u64 = 50_000;
+/// A script, or a library of functions. The cache of scripts holds twice this, and so do all libraries.
+pub const MAX_SCRIPT_BYTES: usize = 4 * MB;
+/// Making way for one more looks at them all.
+pub const MAX_CACHED_SCRIPTS: usize = 2000;
+/// The depth of a script's syntax tree, and of the tables that it returns. Both are walked on the stack.
+pub const MAX_SYNTAX_DEPTH: usize = 1500;
+pub const MAX_REPLY_DEPTH: usize = 1000;
+
+/// The memory of an interpreter, outside `max_memory`.
+pub fn script_memory(max_memory: usize) -> usize {
+    max_memory.clamp(64 * MB, 256 * MB)
+}
+
 /// LCS takes time in proportion to the product of its lengths: about 50 ms for this one.
 pub const MAX_LCS_CELLS: u64 = 1 << 25;
 /// Elements that SORT orders. Each costs it about 20 bytes while it runs, ten times what a list may spend.

@@ -6,6 +6,7 @@ mod error;
 pub mod extended;
 pub mod float;
 pub mod glob;
+pub mod heap;
 pub mod limits;
 mod natural;
 pub mod number;

@@ -7,6 +7,8 @@ mod dispatch;
 mod durable;
 mod pubsub;
 mod remote;
+#[cfg(feature = "lua")]
+mod scripts;
 mod stateless;
 mod table;
 mod transaction;
@@ -48,6 +50,11 @@ pub struct Engine {
     observer: Observer,
     /// `list-max-listpack-size`, which tools set and read back. A list's chunks have one size.
     list_chunk: i64,
+    #[cfg(feature = "lua")]
+    scripts: scripts::Scripts,
+    /// `busy-reply-threshold`, from which a script's budget of work follows.
+    #[cfg(feature = "lua")]
+    script_threshold: i64,
 }
 
 /// Counts are `f64` because that is what JavaScript gets.
@@ -85,6 +92,10 @@ impl Engine {
             last_serial: 0,
             observer: Observer::default(),
             list_chunk: -2,
+            #[cfg(feature = "lua")]
+            scripts: scripts::Scripts::default(),
+            #[cfg(feature = "lua")]
+            script_threshold: 5000,
         }
     }
 

@@ -48,6 +48,10 @@ impl Default for CommandTable {
         for &(group, commands) in GROUPS.iter().chain(admin::GROUPS) {
             commands.iter().for_each(|command| table.add(group, &command.spec, Run::Client(command.run)));
         }
+        #[cfg(feature = "lua")]
+        for command in super::scripts::COMMANDS {
+            table.add("scripting", &command.spec, Run::Client(command.run));
+        }
         table.mark_quick();
         table
     }

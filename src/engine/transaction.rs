@@ -3,7 +3,7 @@
 use super::table::{ClientCommand, Row};
 use super::{ClientId, Engine};
 use crate::base::limits::{self, MAX_WATCHED};
-use crate::base::{Error, Result, check};
+use crate::base::{Error, Result, Wait, check};
 use crate::commands::Effect;
 use crate::keyspace::{Keyspace, estimate};
 use crate::protocol::frame::{self, unpacked};
@@ -127,11 +127,8 @@ fn exec(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
         out.array(transaction.queued.len());
         engine.keyspace.overdraft = limits::overdraft(engine.keyspace.max_memory);
         for (row, packed) in &transaction.queued {
-            match engine.run(*row, &unpacked(packed), out) {
-                Some(wait) if wait.nil_is_string => out.nil(),
-                Some(_) => out.nil_array(),
-                None => engine.publish_notices(),
-            }
+            let wait = engine.run(*row, &unpacked(packed), out);
+            engine.answer_at_once(wait, out);
         }
         engine.keyspace.overdraft = 0;
     } else {
@@ -153,6 +150,16 @@ fn unwatch(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
 }
 
 impl Engine {
+    /// Ends a command of a transaction or script, where one that would wait times out instead.
+    #[inline]
+    pub(super) fn answer_at_once(&mut self, wait: Option<Box<Wait>>, out: &mut Reply) {
+        match wait {
+            Some(wait) if wait.nil_is_string => out.nil(),
+            Some(_) => out.nil_array(),
+            None => self.publish_notices(),
+        }
+    }
+
     /// `has_changed` dooms the next transaction from the start.
     pub(super) fn watch_key(&mut self, key: &[u8], has_changed: bool) -> Result {
         let client = &mut self.clients[self.current.0];

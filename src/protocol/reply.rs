@@ -140,6 +140,16 @@ impl Reply {
         self.integer(flag.into());
     }
 
+    /// One or zero before RESP3.
+    pub fn boolean(&mut self, flag: bool) {
+        if self.is_resp3() { self.line(b'#', if flag { b"t" } else { b"f" }) } else { self.flag(flag) }
+    }
+
+    /// A string before RESP3. It must hold no line end.
+    pub fn big_number(&mut self, digits: &[u8]) {
+        if self.is_resp3() { self.line(b'(', digits) } else { self.bulk(digits) }
+    }
+
     /// A string before RESP3.
     pub fn double(&mut self, value: f64) {
         self.double_text(float::Text::new(value).as_bytes());
@@ -162,11 +172,16 @@ impl Reply {
 
     /// Text for people, which a RESP3 client shows without quotes.
     pub fn verbatim(&mut self, text: &[u8]) {
+        self.verbatim_as(*b"txt", text);
+    }
+
+    #[inline]
+    pub fn verbatim_as(&mut self, format: [u8; 3], text: &[u8]) {
         if !self.is_resp3() {
             return self.bulk(text);
         }
         self.numbered(b'=', text.len() as i64 + 4);
-        self.put(*b"txt");
+        self.put(format);
         self.line(b':', text);
     }
 

@@ -14,7 +14,7 @@ use talc::cell::TalcSyncCell;
 use talc::source::Source;
 use talc::wasm::WasmBinning;
 
-use crate::base::SMALL_BLOCK;
+use crate::base::{SMALL_BLOCK, heap};
 
 const WASM_PAGE: usize = 65536;
 const LARGE_MEMORY: usize = 96 * 1024 * 1024;
@@ -96,6 +96,7 @@ unsafe fn unlink(list: &Cell<*mut Page>, page: &Page) {
 unsafe impl GlobalAlloc for Allocator {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        heap::count(layout.size(), 0);
         // SAFETY: see above.
         unsafe {
             let Some(list) = self.list_for(layout) else { return self.large.alloc(layout) };
@@ -115,6 +116,7 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        heap::count(0, layout.size());
         // SAFETY: see above.
         unsafe {
             let Some(list) = self.list_for(layout) else { return self.large.dealloc(block, layout) };
@@ -143,6 +145,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let resized = Layout::from_size_align_unchecked(size, layout.align());
             if self.list_for(layout).is_none() && self.list_for(resized).is_none() {
+                heap::count(size, layout.size());
                 return self.large.realloc(block, layout, size);
             }
             let moved = self.alloc(resized);
