@@ -25,8 +25,15 @@ type Handler = (message: unknown, channel: string) => void;
 
 export type SubscribeArguments = [topics: unknown, handler: Handler, options?: { bytes?: boolean }];
 
+/** @internal Where a subscription's messages go. */
+export interface Sink {
+  /** Takes the messages up to `end`. It runs no user code. */
+  read(reader: Reader, end: number): void;
+  lose(error: unknown): void;
+}
+
 /** @internal Passes messages from the engine to a user's listener. */
-export class Messages {
+export class Messages implements Sink {
   readonly #handler: Handler;
   readonly #binary: boolean;
   #stopped = false;
@@ -66,19 +73,27 @@ export class Messages {
   }
 }
 
-class Subscriber extends Listener {
-  readonly #messages: Messages;
+/** @internal */
+export class Subscriber extends Listener {
+  readonly #messages: Sink;
 
-  constructor(instance: Instance, messages: Messages) {
+  constructor(instance: Instance, messages: Sink) {
     super(instance, (core) => core.connectListener(0));
     this.#messages = messages;
   }
 
-  start(command: number, topics: unknown): void {
-    const writer = this.instance.begin().command(command);
-    writer.argument(topics);
-    this.instance.execute(this.client, 0, writer.end());
-    this.instance.reader.check();
+  /** Returns a function that stops it. */
+  start(command: number, topics: unknown): () => void {
+    try {
+      const writer = this.instance.begin().command(command);
+      writer.argument(topics);
+      this.instance.execute(this.client, 0, writer.end());
+      this.instance.reader.check();
+    } catch (error) {
+      this.disconnect();
+      throw error;
+    }
+    return () => this.disconnect();
   }
 
   hear(reader: Reader, end: number, closes: boolean): void {
@@ -99,13 +114,5 @@ export function subscribe(
   ...[topics, handler, options]: SubscribeArguments
 ): Unsubscribe {
   const messages = new Messages(handler, options);
-  const subscriber = new Subscriber(instance, messages);
-  const stop = messages.stopper(() => subscriber.disconnect());
-  try {
-    subscriber.start(command, topics);
-  } catch (error) {
-    stop();
-    throw error;
-  }
-  return stop;
+  return messages.stopper(new Subscriber(instance, messages).start(command, topics));
 }

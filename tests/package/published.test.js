@@ -41,15 +41,23 @@ test("installing the package brings in only its cookie parser and its list of bo
 });
 
 test("the framework entries load with no framework installed", () =>
-  run("node", ["--input-type=module", "--eval", 'import "brinkdb/hono"; import "brinkdb/express";'], {
-    cwd,
-  }));
+  run(
+    "node",
+    [
+      "--input-type=module",
+      "--eval",
+      ["hono", "express", "ioredis", "upstash"].map((name) => `import "brinkdb/${name}";`).join(""),
+    ],
+    {
+      cwd,
+    },
+  ));
 
-test("the middleware and the stores fit the types of Hono and Express", async () => {
+test("the integrations fit the types of Hono, Express, ioredis and Upstash", async () => {
   const cwd = await install(tarball);
   mkdirSync(join(cwd, "node_modules/@types"));
   const types = ["node", "express", "express-session"].map((name) => `@types/${name}`);
-  for (const name of ["hono", "express-rate-limit", ...types]) {
+  for (const name of ["hono", "express-rate-limit", "ioredis", "@upstash", ...types]) {
     symlinkSync(inRoot("node_modules", name), join(cwd, "node_modules", name));
   }
   const compilerOptions = { strict: true, noEmit: true, module: "nodenext", types: ["node"] };

@@ -1,10 +1,14 @@
+import { Redis as Upstash } from "@upstash/redis";
 import { open, rateLimiter, sessions } from "brinkdb";
 import * as forExpress from "brinkdb/express";
 import { rateLimit, session } from "brinkdb/hono";
+import { connector } from "brinkdb/ioredis";
+import { requester, restHandler } from "brinkdb/upstash";
 import express from "express";
 import expressRateLimit from "express-rate-limit";
 import expressSession from "express-session";
 import { Hono } from "hono";
+import { Redis } from "ioredis";
 
 const db = open();
 const limiter = rateLimiter(db, { name: "api", limit: 10, window: "1m" });
@@ -25,3 +29,7 @@ express()
   .use(expressRateLimit({ store: new forExpress.RateLimitStore(db, { name: "api" }) }))
   .use(expressSession({ store: new forExpress.SessionStore(db), secret: "test" }))
   .get("/:id", (request, response) => response.json(forExpress.sessionOf(request).user));
+
+new Redis({ Connector: connector(db) });
+new Upstash(requester(db));
+new Hono().mount("/redis", restHandler(db, { token: "test" }));
