@@ -5,6 +5,7 @@ import { link, lstat, open, rename, rm } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import process from "node:process";
 import { type OpenOptions, startEngine } from "../client/db.ts";
+import { engine } from "../entries/lua.ts";
 import { platform } from "../platforms/server.ts";
 import { BrinkError } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
@@ -80,7 +81,7 @@ async function writeWhole(path: string, chunks: AsyncIterable<Uint8Array>, force
 }
 
 export async function backup(dir: string, file: string, force: boolean): Promise<string> {
-  const instance = startEngine(platform, { maxMemory: "2gb" });
+  const instance = startEngine(platform, { maxMemory: "2gb", engine });
   try {
     if (isStoreFile(basename(file)))
       throw new Error(`${basename(file)} is a name that stores use; pick another`);

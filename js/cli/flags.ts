@@ -17,6 +17,7 @@ For serve:
   --port N         default 6379; 0 picks a free port
   --host H         default 127.0.0.1; a host that is not loopback needs a password
   --password P     prefer BRINK_PASSWORD, since other users can see a command line
+  --http N         also serve Upstash's REST protocol on this port; needs a token in BRINK_TOKEN
 
 For backup and restore:
   --force          replace a file that exists, or the data that the folder holds
@@ -40,6 +41,7 @@ const OPTIONS = {
   port: { type: "string" },
   host: { type: "string" },
   password: { type: "string" },
+  http: { type: "string" },
   force: { type: "boolean" },
 } as const;
 
@@ -53,6 +55,7 @@ const ONLY_FOR: Record<string, Action[]> = {
   port: ["serve"],
   host: ["serve"],
   password: ["serve"],
+  http: ["serve"],
   force: ["backup", "restore"],
   "max-memory": ["prompt", "serve", "restore"],
   eviction: ["prompt", "serve"],
@@ -68,13 +71,14 @@ export interface Flags {
   port: number;
   host: string;
   password: string | undefined;
+  http: number | undefined;
   maxMemory: number | undefined;
   eviction: string | undefined;
 }
 
-function portOf(text: string): number {
+function portOf(flag: string, text: string): number {
   if (/^\s*\d+\s*$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw invalid(`--port must be a number from 0 to 65535, not ${JSON.stringify(text)}`);
+  throw invalid(`${flag} must be a number from 0 to 65535, not ${JSON.stringify(text)}`);
 }
 
 export function parseFlags(args: string[]): Flags {
@@ -117,6 +121,7 @@ export function parseFlags(args: string[]): Flags {
     port,
     host,
     password,
+    http,
     eviction,
     "max-memory": memory,
   } = values as Record<string, string | undefined>;
@@ -126,9 +131,10 @@ export function parseFlags(args: string[]): Flags {
     file: positionals[1],
     force: values.force === true,
     raw: values["no-raw"] ? false : (values.raw as true | undefined),
-    port: portOf(port ?? "6379"),
+    port: portOf("--port", port ?? "6379"),
     host: host?.trim() ?? "127.0.0.1",
     password,
+    http: http === undefined ? undefined : portOf("--http", http),
     maxMemory:
       memory === undefined ? undefined : size("--max-memory", /^\d+$/.test(memory) ? +memory : memory),
     eviction,

@@ -2,9 +2,11 @@
 import process from "node:process";
 import type { Eviction } from "../client/db.ts";
 import type { Store } from "../client/store.ts";
-import { open } from "../entries/node.ts";
+import { engine, open } from "../entries/lua.ts";
 import { version } from "../generated/help.ts";
-import { BrinkError } from "../runtime/error.ts";
+import { restHandler, tokenOf } from "../integrations/upstash/handler.ts";
+import { BrinkError, invalid } from "../runtime/error.ts";
+import { type HttpServer, serveHttp } from "../server/http.ts";
 import { serve } from "../server/serve.ts";
 import { openFile } from "../stores/file/open.ts";
 import { backup, restore, SIGNALS } from "./backup.ts";
@@ -13,22 +15,36 @@ import { complain } from "./output.ts";
 import { runPipe } from "./pipe.ts";
 import { runPrompt } from "./prompt.ts";
 
-async function runServer(db: Store, { port, host, password: given }: Flags): Promise<void> {
+/** There is no flag for it, since other users can see a command line. */
+function restToken(): string {
+  const token = process.env.BRINK_TOKEN;
+  if (!token) throw invalid("--http needs a token in the environment variable BRINK_TOKEN");
+  return tokenOf("BRINK_TOKEN", token);
+}
+
+async function runServer(db: Store, { port, host, password: given, http }: Flags): Promise<void> {
   const password = given ?? process.env.BRINK_PASSWORD;
   // An unset shell variable would otherwise open the server to everyone.
-  if (password === "")
-    throw new BrinkError("INVALID", "BRINK_PASSWORD is empty; give a password or unset it");
+  if (password === "") throw invalid("BRINK_PASSWORD is empty; give a password or unset it");
+  const handler = http === undefined ? undefined : restHandler(db, { token: restToken() });
   const server = await serve(db, { port, host, password });
-  await new Promise<void>((resolve) => {
-    const stop = (): void => {
-      // A second signal then ends the process at once.
-      for (const signal of SIGNALS) process.off(signal, stop);
-      resolve();
-    };
-    for (const signal of SIGNALS) process.on(signal, stop);
-    process.stdout.write(`Brink ${version} is listening on ${server.url}\n`);
-  });
-  await server.close();
+  let rest: HttpServer | undefined;
+  try {
+    rest = handler && (await serveHttp(handler, http as number, server.host));
+    await new Promise<void>((resolve) => {
+      const stop = (): void => {
+        // A second signal then ends the process at once.
+        for (const signal of SIGNALS) process.off(signal, stop);
+        resolve();
+      };
+      for (const signal of SIGNALS) process.on(signal, stop);
+      process.stdout.write(
+        `Brink ${version} is listening on ${server.url}${rest ? ` and ${rest.url}` : ""}\n`,
+      );
+    });
+  } finally {
+    await Promise.all([server.close(), rest?.close()]);
+  }
 }
 
 async function run(flags: Flags): Promise<number> {
@@ -37,7 +53,7 @@ async function run(flags: Flags): Promise<number> {
     return 0;
   }
   const { action, dir, file, force } = flags;
-  const options = { maxMemory: flags.maxMemory, eviction: flags.eviction as Eviction | undefined };
+  const options = { maxMemory: flags.maxMemory, eviction: flags.eviction as Eviction | undefined, engine };
   if (dir !== undefined && file !== undefined) {
     const done = action === "backup" ? backup(dir, file, force) : restore(dir, file, force, options);
     process.stdout.write(`${await done}\n`);

@@ -1,12 +1,12 @@
 // A store on a TCP port, for Redis clients.
 import { Buffer } from "node:buffer";
 import { lookup } from "node:dns/promises";
-import { once } from "node:events";
-import { type AddressInfo, createServer, type Socket } from "node:net";
+import { createServer, type Socket } from "node:net";
 import type { Store } from "../client/store.ts";
 import { BrinkError, invalid } from "../runtime/error.ts";
 import { known, text, wholeNumber } from "../runtime/options.ts";
 import { engineOf, RespConnection, type Transport } from "./connection.ts";
+import { isLoopback, LINGER_MS, listen, withPort } from "./listen.ts";
 
 export interface ServeOptions {
   /** Default 6379. Zero picks a free one. */
@@ -27,8 +27,6 @@ export interface Server extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** How long a closed client gets to read its last replies. */
-const LINGER_MS = 2000;
 /** How long a client may hold a connection without giving the password. */
 const AUTHENTICATE_MS = 30_000;
 const KEEP_ALIVE_MS = 300_000;
@@ -48,10 +46,6 @@ function transportOf(socket: Socket): Transport {
   };
 }
 
-function withPort(address: string | undefined, port: number | undefined): string {
-  return address?.includes(":") ? `[${address}]:${port}` : `${address}:${port}`;
-}
-
 /** Serves `store` over TCP in RESP2 and RESP3. */
 export async function serve(store: Store, options: ServeOptions = {}): Promise<Server> {
   engineOf("serve", store);
@@ -68,7 +62,7 @@ export async function serve(store: Store, options: ServeOptions = {}): Promise<S
   const { address } = await lookup(text("host", host).trim()).catch((cause) => {
     throw new BrinkError("INVALID", `host ${JSON.stringify(host)} has no address`, { cause });
   });
-  if (password === undefined && !/^(127\.|::1$)/.test(address)) {
+  if (password === undefined && !isLoopback(address)) {
     throw invalid(`host ${host} can be reached from other machines, so it needs a password`);
   }
 
@@ -100,14 +94,7 @@ export async function serve(store: Store, options: ServeOptions = {}): Promise<S
       transport.close(true);
     }
   });
-  await once(server.listen(port, address), "listening").catch((cause) => {
-    const why = cause.code === "EADDRINUSE" ? "the port is in use" : cause.message;
-    throw new BrinkError("LISTEN", `cannot listen on ${withPort(address, port)}: ${why}`, { cause });
-  });
-  // A failed accept, as when file descriptors run out, costs that one client.
-  server.on("error", () => {});
-
-  const bound = (server.address() as AddressInfo).port;
+  const bound = await listen(server, port, address);
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> =>
     (closed ??= new Promise((resolve) => {
