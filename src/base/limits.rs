@@ -194,6 +194,13 @@ pub const MAX_WAITING_BYTES: u64 = 64 * MB as u64;
 /// The memory of all subscriptions: about 500,000 of them.
 pub const MAX_SUBSCRIBED_BYTES: u64 = 64 * MB as u64;
 
+/// The arguments and results of one call of a Lua library function, as in Redis.
+pub const MAX_LUA_RESULTS: usize = 8000;
+/// The nesting of JSON and MessagePack in a script, which is read and written by recursion. It is `cjson`'s default.
+pub const MAX_LUA_DATA_DEPTH: usize = 1000;
+/// The repeated items of a Lua pattern that one match can go back to.
+pub const MAX_LUA_PATTERN_REPEATS: usize = 10_000;
+
 /// With the one that no client can select, which keeps the replies of requests that may be retried.
 pub const ALL_DATABASES: usize = DATABASES + 1;
 

@@ -44,6 +44,9 @@ fn finish(state: &mut LuaState, proto: &mut Proto, unit: &Unit) -> LuaResult<()>
         proto.constants[index as usize] = match &text[..] {
             source::KEEP if unit.was_split => function(state, keep),
             source::TAKE if unit.was_split => function(state, take),
+            source::PASS if unit.was_split => {
+                function(state, |state| Ok(values::arguments(state).len() as u32))
+            }
             text => string(state, text),
         };
     }
@@ -95,7 +98,8 @@ fn guarded(proto: &Proto, may_yield: bool) -> Vec<bool> {
                 fresh = fresh.filter(|_| is_name);
                 fresh != Some(a)
             }
-            OpCode::Concat | OpCode::SetGlobal | OpCode::Mod => true,
+            OpCode::Concat | OpCode::SetGlobal | OpCode::ForPrep | OpCode::Unm => true,
+            OpCode::Add | OpCode::Sub | OpCode::Mul | OpCode::Div | OpCode::Mod | OpCode::Pow => true,
             OpCode::VarArg => b == 0,
             _ => false,
         };

@@ -3,14 +3,14 @@
 
 use core::cell::Cell;
 
-use rilua::vm::instructions::OpCode;
+use rilua::vm::instructions::OpCode::{self, Add, Div, Mod, Mul, Pow, Sub, Unm};
 use rilua::vm::metatable::{MAXTAGLOOP, TMS};
 use rilua::vm::state::LuaState;
 use rilua::{LuaResult, Val};
 
 use super::budget::{self, BYTES_PER_UNIT};
-use super::tables;
 use super::values::{Frame, bytes, get, spell, string};
+use super::{arithmetic, tables};
 
 /// More than any number's text.
 const NUMBER_BYTES: usize = 24;
@@ -33,14 +33,12 @@ pub fn guard(state: &mut LuaState) -> LuaResult<u32> {
             assign(state, state.stack_get(a), key, value)?
         }
         OpCode::SetGlobal => tables::check_writable(state.global).map(|()| false)?,
-        // rilua fuses the multiplication and the subtraction, which rounds differently.
-        OpCode::Mod => match (frame.operand(state, b), frame.operand(state, c)) {
-            (Val::Num(x), Val::Num(y)) => {
-                state.stack_set(a, Val::Num(x - (x / y).floor() * y));
-                true
-            }
-            _ => false,
-        },
+        op @ (Add | Sub | Mul | Div | Mod | Pow | Unm) => {
+            let operands = [b, if op == Unm { b } else { c }].map(|field| frame.operand(state, field));
+            let result = arithmetic::compute(state, instruction, operands)?;
+            result.map(|result| state.stack_set(a, result)).is_some()
+        }
+        OpCode::ForPrep => arithmetic::prepare_loop(state, a).map(|()| false)?,
         OpCode::VarArg => {
             let count = base - state.call_stack[caller].func;
             budget::spend(state, count)?;

@@ -1,12 +1,13 @@
 //! Lua 5.1 as Redis runs it, on the crate rilua. It knows the store only as a [`Host`].
 
+mod arithmetic;
 pub mod budget;
 mod compile;
 mod convert;
 mod coroutines;
 mod guard;
 mod host;
-mod libs;
+pub mod libs;
 mod redis;
 mod sandbox;
 pub mod shebang;
@@ -84,6 +85,11 @@ impl Vm {
         });
         ready.map_err(|error| Error::quoting(&[b"ERR ", &message(&error)]))?;
         Ok(vm)
+    }
+
+    /// Seeds `math.random`.
+    pub fn seed(&mut self, seed: u64) {
+        self.state.rng_state = seed;
     }
 
     pub fn bytes(&self) -> usize {

@@ -17,7 +17,7 @@ const NAME_BYTES: usize = 80;
 const ERROR_WORK: usize = 64;
 
 pub fn install(state: &mut LuaState) -> LuaResult<()> {
-    stdlib::open_libs_selective(state, StdLib::BASE | StdLib::STRING | StdLib::TABLE | StdLib::MATH)?;
+    stdlib::open_libs_selective(state, StdLib::BASE)?;
     libs::install(state)?;
     budget::install(state);
     coroutines::install(state);
@@ -110,7 +110,7 @@ fn setmetatable(state: &mut LuaState) -> LuaResult<u32> {
 }
 
 /// Keeps rilua from putting the caller's line before an error.
-fn unplaced(state: &mut LuaState, error: &LuaError) -> LuaError {
+pub fn unplaced(state: &mut LuaState, error: &LuaError) -> LuaError {
     let message = string(state, error.to_string().as_bytes());
     raise(state, message)
 }

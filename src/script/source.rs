@@ -2,7 +2,8 @@
 //!
 //! It reads no hexadecimal on wasm32, so that becomes decimal. It recurses once for each operator of a chain, so a
 //! long `a + b + c + d` becomes `(KEEP(a + b) and TAKE() + c + d)`, which evaluates in the same order. Source
-//! whose tree would still be too deep for the stack is refused.
+//! whose tree would still be too deep for the stack is refused. It gives the wrong registers to several variables that
+//! take their values from `...`, so that becomes `PASS(...)`.
 
 use super::tokens::tokens;
 use crate::base::limits::MAX_SYNTAX_DEPTH;
@@ -11,6 +12,7 @@ use crate::base::{float, sort_by};
 /// Strings that the compiled code has native functions in place of.
 pub const KEEP: &[u8] = b"\0keep";
 pub const TAKE: &[u8] = b"\0take";
+pub const PASS: &[u8] = b"\0pass";
 /// The operators of one piece of a chain.
 const PIECE: usize = 250;
 /// The levels of precedence, up to that of `*`.
@@ -116,7 +118,7 @@ impl Scope {
 pub fn prepare(code: &[u8]) -> Result<Prepared, u32> {
     let (mut prepared, mut edits) = (Prepared::default(), Edits::default());
     let (mut scope, mut outer) = (Scope::default(), Vec::new());
-    let (mut after_operand, mut last_end) = (false, 0);
+    let (mut after_operand, mut follows_list, mut last_end) = (false, false, 0);
     let line_at = |at: usize| 1 + code[..at].iter().filter(|&&byte| byte == b'\n').count() as u32;
     for place in tokens(code) {
         let (token, at) = (&code[place.clone()], place.start);
@@ -171,11 +173,15 @@ pub fn prepare(code: &[u8]) -> Result<Prepared, u32> {
                 if matches!(token, [b'0', b'x' | b'X', ..]) {
                     edits.0.push(Edit { at, end: place.end, text: "" });
                 }
+                if token == b"..." && follows_list && ends_list(&code[place.end..]) {
+                    edits.insert(at, " ('\\0pass')(");
+                    edits.insert(place.end, ")");
+                }
                 scope.extend(at, 0);
                 true
             }
         };
-        last_end = place.end;
+        (last_end, follows_list) = (place.end, matches!(token, b"=" | b"," | b"in"));
         // The parser builds a chain before it meets an error, and freeing one recurses too.
         let open: usize = scope.chains.iter().map(|chain| chain.operators / PIECE).sum();
         if scope.depth.max(scope.operand + open) + outer.len() > MAX_SYNTAX_DEPTH {
@@ -189,6 +195,13 @@ pub fn prepare(code: &[u8]) -> Result<Prepared, u32> {
     prepared.was_split = edits.0.iter().any(|edit| !edit.text.is_empty());
     prepared.text = apply(code, edits.0);
     Ok(prepared)
+}
+
+/// Whether a list of values ends before `rest`, outside any brackets.
+fn ends_list(rest: &[u8]) -> bool {
+    tokens(rest).next().map(|next| &rest[next]).is_none_or(|next| {
+        !matches!(next, b"and" | b"or") && (next[0].is_ascii_alphabetic() || matches!(next[0], b'_' | b';'))
+    })
 }
 
 fn apply(code: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {

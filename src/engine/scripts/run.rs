@@ -76,6 +76,7 @@ impl Engine {
         }
         let (database, limits) = (self.client().database, self.script_limits());
         let log_limit = self.logged_bytes() + limits::max_commit(max_memory) / 2;
+        vm.seed(self.keyspace.rng.next());
         vm.run(call, &mut Caller { engine: self, is_read_only, log_limit }, limits, out);
         self.client().database = database;
         self.keyspace.overdraft = overdraft;
