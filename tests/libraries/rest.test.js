@@ -208,3 +208,14 @@ test("a subscriber that cancels, aborts or never reads is let go", async () => {
   await send("/subscribe/a");
   await gone();
 });
+
+test("a silent stream gets a comment now and then", async (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const reader = (await rest().send("/subscribe/a")).body.getReader();
+  await reader.read();
+  await new Promise(setImmediate);
+  const beat = reader.read();
+  t.mock.timers.tick(20_000);
+  assert.equal(Buffer.from((await beat).value).toString(), ":\n\n");
+  await reader.cancel();
+});

@@ -10,21 +10,24 @@ import { root } from "../../../scripts/shell.js";
 import { temporaryFolder, writeFiles } from "../../support/process.js";
 
 const binary = createRequire(import.meta.url)("workerd").default;
+const MODULES = ["engine.wasm", "lua.wasm"];
 
 /** Each Worker is an isolate of its own. The first holds the objects, and all are bound to them. */
-function configuration(classes, workers) {
+function configuration(classes, workers, texts) {
   const names = Array.from({ length: workers }, (_, at) => `w${at}`);
   const bindings = Object.entries(classes).map(
     ([name, type]) =>
       `(name = "${name}", durableObjectNamespace = (className = "${type}", serviceName = "w0"))`,
   );
+  bindings.push(...Object.entries(texts).map(([name, text]) => `(name = "${name}", text = "${text}")`));
+  const modules = MODULES.map((name) => `(name = "${name}", wasm = embed "${name}")`);
   const namespaces = Object.values(classes).map(
     (type) => `(className = "${type}", uniqueKey = "${type}", enableSql = true)`,
   );
   const objects = `durableObjectNamespaces = [${namespaces}], durableObjectStorage = (localDisk = "disk"),`;
   const services = names.map(
     (name, at) => `(name = "${name}", worker = (
-      modules = [(name = "worker.js", esModule = embed "worker.js"), (name = "engine.wasm", wasm = embed "engine.wasm")],
+      modules = [(name = "worker.js", esModule = embed "worker.js"), ${modules}],
       ${at === 0 ? objects : ""} bindings = [${bindings}], compatibilityDate = "2026-01-01"))`,
   );
   const sockets = names.map(
@@ -36,7 +39,7 @@ function configuration(classes, workers) {
 }
 
 /** Bundles `entry`, whose `classes` are `{ BINDING: "ClassName" }`. Each start of the result has the same disk. */
-export async function prepare(entry, classes, { workers = 1, dist = join(root, "dist") } = {}) {
+export async function prepare(entry, classes, { workers = 1, texts = {}, dist = join(root, "dist") } = {}) {
   const cwd = temporaryFolder();
   await build({
     entryPoints: [entry],
@@ -46,15 +49,19 @@ export async function prepare(entry, classes, { workers = 1, dist = join(root, "
     target: "es2022",
     alias: {
       brinkdb: join(dist, "workerd.js"),
+      "brinkdb/lua": join(dist, "lua-workerd.js"),
       ...Object.fromEntries(
-        ["cloudflare", "hono", "http"].map((name) => [`brinkdb/${name}`, join(dist, `${name}.js`)]),
+        ["cloudflare", "hono", "http", "upstash"].map((name) => [
+          `brinkdb/${name}`,
+          join(dist, `${name}.js`),
+        ]),
       ),
     },
-    external: ["cloudflare:*", "./engine.wasm"],
+    external: ["cloudflare:*", "*.wasm"],
   });
-  copyFileSync(join(dist, "engine.wasm"), join(cwd, "engine.wasm"));
+  for (const name of MODULES) copyFileSync(join(dist, name), join(cwd, name));
   mkdirSync(join(cwd, "data"));
-  writeFiles(cwd, { "config.capnp": configuration(classes, workers) });
+  writeFiles(cwd, { "config.capnp": configuration(classes, workers, texts) });
   return () => start(cwd, workers);
 }
 
