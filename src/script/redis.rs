@@ -5,6 +5,7 @@ use rilua::{LuaError, LuaResult, Val};
 use smallvec::SmallVec;
 
 use super::budget::{self, BYTES_PER_UNIT};
+use super::libs;
 use super::sandbox::raise;
 use super::values::{self, TableRef, arguments, bytes, give, put_field, put_functions, string, wrapped};
 use super::{convert, host, sha1_hex};
@@ -167,7 +168,7 @@ fn status_reply(state: &mut LuaState) -> LuaResult<u32> {
 }
 
 fn setresp(state: &mut LuaState) -> LuaResult<u32> {
-    let format = match (arguments(state).len(), state.check_integer(1)) {
+    let format = match (arguments(state).len(), libs::integer(state, 1)) {
         (1, Ok(2)) => Format::Resp2,
         (1, Ok(3)) => Format::Resp3,
         (1, _) => return Err(fail(state, "RESP version must be 2 or 3.")),
@@ -179,7 +180,7 @@ fn setresp(state: &mut LuaState) -> LuaResult<u32> {
 
 /// Every write goes to the store's log, whatever is chosen.
 fn set_repl(state: &mut LuaState) -> LuaResult<u32> {
-    match (arguments(state).len(), state.check_integer(1).unwrap_or(0)) {
+    match (arguments(state).len(), libs::integer(state, 1).unwrap_or(0)) {
         (1, 0..=3) => Ok(0),
         (1, _) => {
             Err(fail(state, "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE."))
@@ -190,7 +191,7 @@ fn set_repl(state: &mut LuaState) -> LuaResult<u32> {
 
 /// The engine has no log of text, so this only checks its arguments.
 fn log(state: &mut LuaState) -> LuaResult<u32> {
-    match (arguments(state).len(), state.check_integer(1)) {
+    match (arguments(state).len(), libs::integer(state, 1)) {
         (..2, _) => Err(fail(state, "redis.log() requires two arguments or more.")),
         (_, Ok(0..=3)) => Ok(0),
         (_, Ok(_)) => Err(fail(state, "Invalid log level.")),

@@ -49,6 +49,10 @@ pub const SETTINGS: &[Setting] = &[
         Kind::Signed(|engine| &mut engine.observer.slow.threshold, -1, i64::MAX),
     ),
     setting("slowlog-max-len", Kind::Count(|engine| &mut engine.observer.slow.max_len, MAX_SLOW_LOG)),
+    #[cfg(feature = "lua")]
+    setting("busy-reply-threshold", Kind::Signed(|engine| &mut engine.script_threshold, 0, i64::MAX)),
+    #[cfg(feature = "lua")]
+    setting("lua-time-limit", Kind::Signed(|engine| &mut engine.script_threshold, 0, i64::MAX)),
     setting("save", Kind::Only(["", ""])),
     setting("appendonly", Kind::Only(["no", "yes"])),
     setting("databases", Kind::Databases),

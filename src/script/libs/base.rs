@@ -18,7 +18,10 @@ fn tostring(state: &mut LuaState) -> LuaResult<u32> {
     let text = match args::any(state, 1)? {
         Val::Num(_) => Val::Str(args::string(state, 1)?),
         Val::LightUserdata(0) => values::string(state, b"userdata: (nil)"),
-        _ => return rilua::stdlib::base::lua_tostring(state),
+        _ => {
+            values::spend(state, 2 * values::VALUE_UNITS)?;
+            return rilua::stdlib::base::lua_tostring(state);
+        }
     };
     give(state, text)
 }
@@ -65,9 +68,11 @@ fn unpack(state: &mut LuaState) -> LuaResult<u32> {
 /// A table keeps its slots when it is emptied, and `next` passes over them. rilua does not tell where a key is
 /// in the hash part, so only the gaps before its first entry and after its last can be charged.
 fn next(state: &mut LuaState) -> LuaResult<u32> {
+    const CALL_UNITS: usize = 4;
     const FEW_SLOTS: usize = 32;
     const SLOTS_PER_UNIT: usize = 2;
     let (table, key) = (args::table(state, 1)?, args::get(state, 2));
+    values::spend(state, CALL_UNITS)?;
     let results = rilua::stdlib::base::lua_next(state)?;
     let Some(entries) = state.gc.tables.get(table).filter(|_| values::slots(state, table) > FEW_SLOTS) else {
         return Ok(results);

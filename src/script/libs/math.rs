@@ -5,7 +5,7 @@ use core::f64::consts::PI;
 use rilua::stdlib::math as builtin;
 
 use super::args;
-use super::values::{self, LuaResult, LuaState, Val, give_number};
+use super::values::{self, LuaResult, LuaState, VALUE_UNITS, Val, give_number};
 
 const RADIANS_PER_DEGREE: f64 = PI / 180.0;
 
@@ -48,12 +48,14 @@ pub fn install(state: &mut LuaState) {
 
 #[inline(never)]
 fn unary(state: &mut LuaState, function: fn(f64) -> f64) -> LuaResult<u32> {
+    values::spend(state, VALUE_UNITS)?;
     let x = args::number(state, 1)?;
     give_number(state, function(x))
 }
 
 #[inline(never)]
 fn binary(state: &mut LuaState, function: fn(f64, f64) -> f64) -> LuaResult<u32> {
+    values::spend(state, 2 * VALUE_UNITS)?;
     let (x, y) = (args::number(state, 1)?, args::number(state, 2)?);
     give_number(state, function(x, y))
 }

@@ -21,7 +21,7 @@ mod values;
 use rilua::LuaResult;
 use rilua::vm::state::LuaState;
 
-pub use self::args::coerce;
+pub use self::args::{coerce, long as integer};
 
 pub fn install(state: &mut LuaState) -> LuaResult<()> {
     base::install(state);

@@ -115,9 +115,11 @@ pub fn parse_radix(text: &[u8], radix: u32) -> Option<f64> {
 
 /// The work of reading a numeral. Exact rounding takes long arithmetic for many digits or a large exponent.
 pub fn reading_units(text: &[u8]) -> usize {
-    let long_power =
-        text.iter().rev().take(4).all(u8::is_ascii_digit) && text.iter().any(|byte| byte | 0x20 == b'e');
-    let digits = if long_power { 5000 } else { text.len().min(5000) };
+    const MOST: usize = 12_000;
+    let power = text.get(run(text, |byte| byte | 0x20 != b'e') + 1..).unwrap_or_default();
+    let power = power[sign_len(power)..].iter().take_while(|byte| byte.is_ascii_digit());
+    let power = power.fold(0, |power, digit| (power * 10 + usize::from(digit - b'0')).min(MOST));
+    let digits = (text.len() + power).min(MOST);
     4 + text.len() + digits * digits / 256
 }
 
