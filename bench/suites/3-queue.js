@@ -11,16 +11,16 @@ const MEMBERS = 100_000;
 const data = { to: "ada@example.com", template: "welcome" };
 
 /** Jobs a second, from the first add until a worker has handled the last. */
-async function rate(add, work) {
+async function rate(add, work, jobs = JOBS) {
   const rates = [];
   for (let round = -1; round < ROUNDS; round++) {
     const { promise, resolve } = Promise.withResolvers();
-    let left = JOBS;
+    let left = jobs;
     const start = performance.now();
-    await Promise.all(Array.from({ length: JOBS }, add));
+    await Promise.all(Array.from({ length: jobs }, add));
     const stop = work(async () => void (--left === 0 && resolve()));
     await promise;
-    if (round >= 0) rates.push((JOBS * 1000) / (performance.now() - start));
+    if (round >= 0) rates.push((jobs * 1000) / (performance.now() - start));
     await stop();
   }
   return median(rates);
@@ -36,18 +36,23 @@ async function throughput({ open, queue }) {
     },
   );
   const server = await startRedis();
-  const connection = { host: server.host, port: server.port };
+  const theirs = await bullRate({ host: server.host, port: server.port });
+  await server.stop();
+  return [{ unit: "jobs/s", ours, peer: "BullMQ on Redis", theirs, target: 2 }];
+}
+
+export async function bullRate(connection, jobs) {
   const peer = new Queue("mail", { connection, defaultJobOptions: { removeOnComplete: true } });
-  const theirs = await rate(
+  const jobsPerSecond = await rate(
     () => peer.add("mail", data),
     (handler) => {
       const worker = new Worker("mail", handler, { connection, concurrency: CONCURRENCY });
       return () => worker.close();
     },
+    jobs,
   );
   await peer.close();
-  await server.stop();
-  return [{ unit: "jobs/s", ours, peer: "BullMQ on Redis", theirs, target: 2 }];
+  return jobsPerSecond;
 }
 
 /** A step should cost little more with a million jobs waiting than with a thousand. */
