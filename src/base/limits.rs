@@ -150,9 +150,16 @@ pub const MAX_CACHED_SCRIPTS: usize = 2000;
 pub const MAX_SYNTAX_DEPTH: usize = 1500;
 pub const MAX_REPLY_DEPTH: usize = 1000;
 
+/// Checking a new library looks at them all.
+pub const MAX_FUNCTIONS: usize = 10_000;
+/// Compiling a library and running its body: enough for the largest that fits in memory.
+pub const LIBRARY_WORK: u64 = 50_000_000;
+/// Room for half a million short strings.
+pub const MIN_SCRIPT_MEMORY: usize = 64 * MB;
+
 /// The memory of an interpreter, outside `max_memory`.
 pub fn script_memory(max_memory: usize) -> usize {
-    max_memory.clamp(64 * MB, 256 * MB)
+    max_memory.clamp(MIN_SCRIPT_MEMORY, 256 * MB)
 }
 
 /// LCS takes time in proportion to the product of its lengths: about 50 ms for this one.

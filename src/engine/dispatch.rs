@@ -1,6 +1,6 @@
 //! From a request to its handler, and from the handler's error to a reply.
 
-use super::admin::left_out;
+use super::admin::{NEEDS_LUA, left_out};
 use super::table::{Row, Run};
 use super::{ClientId, Engine};
 use crate::base::limits::UPKEEP_PER_COMMAND;
@@ -71,14 +71,15 @@ impl Engine {
         let (number, packed) = frame::take(frames).unwrap_or_else(|| (BY_NAME, core::mem::take(frames)));
         let mut args = ArgList::new();
         match (frame::unpack(packed, &mut args), self.table.rows().get(number as usize).copied()) {
-            (Ok(()), None) => self.execute(client, &args, now, out),
+            (Ok(()), None) if number == BY_NAME => self.execute(client, &args, now, out),
             (Ok(()), Some(row)) => {
                 self.enter(client, now, out);
                 self.dispatch(row, &args, out);
             }
-            (Err(error), _) => {
+            // The numbers past the end of the table are those of the scripts' commands.
+            (unpacked, _) => {
                 self.enter(client, now, out);
-                self.refuse(&error, "", out);
+                self.refuse(&unpacked.err().unwrap_or(NEEDS_LUA), "", out);
             }
         }
     }

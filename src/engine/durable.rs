@@ -51,6 +51,7 @@ impl Engine {
         journal.enabled |= loader.is_own;
         self.log.position = if loader.is_own { loader.position } else { self.log.position + 1 };
         self.keyspace.adopt(loader.staged);
+        self.forget_functions();
     }
 
     pub fn abandon_load(&mut self) {

@@ -5,6 +5,7 @@ mod blocking;
 mod client;
 mod dispatch;
 mod durable;
+mod libraries;
 mod pubsub;
 mod remote;
 #[cfg(feature = "lua")]

@@ -49,7 +49,7 @@ impl Default for CommandTable {
             commands.iter().for_each(|command| table.add(group, &command.spec, Run::Client(command.run)));
         }
         #[cfg(feature = "lua")]
-        for command in super::scripts::COMMANDS {
+        for command in super::scripts::GROUPS.into_iter().flatten() {
             table.add("scripting", &command.spec, Run::Client(command.run));
         }
         table.mark_quick();

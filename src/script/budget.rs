@@ -91,7 +91,8 @@ pub fn stopped() -> Option<&'static str> {
 
 #[inline]
 pub fn used() -> usize {
-    heap::allocated().wrapping_sub(METER.with(|meter| meter.others.get()))
+    // It may have freed a few bytes that it never counted, such as an error made in `outside`.
+    heap::allocated().wrapping_sub(METER.with(|meter| meter.others.get())).cast_signed().max(0) as usize
 }
 
 /// Runs something whose allocations are not the interpreter's.

@@ -14,6 +14,15 @@ const VALUE_WORK: usize = 32;
 /// What a string takes beyond its bytes.
 const STRING_BYTES: usize = 48;
 
+/// The fields that give a table a type of reply, and those of a verbatim string.
+const TYPES: [&str; 7] = ["err", "ok", "double", "big_number", "verbatim_string", "map", "set"];
+const VERBATIM: [&str; 2] = ["format", "string"];
+
+/// Keeps the fields' names, so that writing a reply allocates nothing in Lua.
+pub fn install(state: &mut LuaState) {
+    TYPES.iter().chain(&VERBATIM).for_each(|name| put_field(state, state.registry, name, Val::Bool(true)));
+}
+
 /// Takes one reply off the front of `input`, which the engine wrote in RESP2 or RESP3.
 pub fn to_lua(state: &mut LuaState, input: &mut &[u8]) -> LuaResult<Val> {
     let end = input.iter().position(|&byte| byte == b'\r').unwrap_or(0);
@@ -79,7 +88,7 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// It runs no Lua, and allocates nothing there but the names of fields.
+    /// It runs no Lua: metamethods are ignored.
     pub fn write(&mut self, state: &mut LuaState, value: Val, depth: usize) -> LuaResult<()> {
         budget::spend(state, VALUE_WORK)?;
         let out = &mut *self.out;
@@ -115,10 +124,8 @@ impl Writer<'_> {
 
     /// False if the table has no field that names a type.
     fn write_typed(&mut self, state: &mut LuaState, table: Val, depth: usize) -> LuaResult<bool> {
-        let [error, status, double, big, verbatim, map, set] =
-            ["err", "ok", "double", "big_number", "verbatim_string", "map", "set"]
-                .map(|name| field(state, table, name));
-        let [format, text] = ["format", "string"].map(|name| field(state, verbatim, name));
+        let [error, status, double, big, verbatim, map, set] = TYPES.map(|name| field(state, table, name));
+        let [format, text] = VERBATIM.map(|name| field(state, verbatim, name));
         if let Some(error) = bytes(state, error) {
             // Unlike other replies, an error may pass the limit on their size.
             let error = one_line(error);

@@ -7,6 +7,7 @@ mod convert;
 mod coroutines;
 mod guard;
 mod host;
+mod library;
 pub mod libs;
 mod redis;
 mod sandbox;
@@ -24,6 +25,7 @@ pub use self::budget::Limits;
 use self::budget::Usage;
 pub use self::host::Host;
 use self::host::Session;
+pub use self::library::Function;
 use self::tables::Marks;
 use self::values::{Frame, put, put_field};
 use crate::base::{Error, Result};
@@ -78,6 +80,7 @@ impl Vm {
         let mut vm = Box::new(Self { state, marks, usage: budget::finish(), replies, inputs: None });
         let ready = vm.metered(limits, |state| {
             sandbox::install(state)?;
+            convert::install(state);
             let redis = redis::full_table(state);
             put_field(state, state.global, "redis", Val::Table(redis));
             sandbox::freeze(state);

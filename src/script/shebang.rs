@@ -1,10 +1,12 @@
 //! The first line of a script or library, as in `#!lua flags=no-writes`.
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, check};
 
 /// In the order of their bits. Upstash's libraries send the last, which means nothing here.
 const NAMES: [&str; 6] =
     ["no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys", "allow-key-locking"];
+
+pub const BAD_NAME: &str = "ERR Library names can only contain letters, numbers, or underscores(_) and must be at least one character long";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Flags(u8);
@@ -59,7 +61,7 @@ pub fn of_script(code: &[u8]) -> Result<(Option<Flags>, &[u8])> {
 
 /// A library's name and body.
 pub fn of_library(code: &[u8]) -> Result<(&[u8], &[u8])> {
-    crate::base::check(code.starts_with(b"#!"), "ERR Missing library metadata")?;
+    check(code.starts_with(b"#!"), "ERR Missing library metadata")?;
     let (mut words, body) = split(code).ok_or(Error::Fixed("ERR Invalid library metadata"))?;
     let (engine, mut name) = (&words.next().unwrap_or(b"#!")[2..], None);
     for word in words {
@@ -68,13 +70,10 @@ pub fn of_library(code: &[u8]) -> Result<(&[u8], &[u8])> {
             return Err(Error::ending_in("ERR Invalid metadata value given: ", word));
         };
         let twice = "ERR Invalid metadata value, name argument was given multiple times";
-        crate::base::check(name.replace(value).is_none(), twice)?;
+        check(name.replace(value).is_none(), twice)?;
     }
     let name = name.ok_or(Error::Fixed("ERR Library name was not given"))?;
-    crate::base::check(
-        is_name(name),
-        "ERR Library names can only contain letters, numbers, or underscores(_) and must be at least one character long",
-    )?;
+    check(is_name(name), BAD_NAME)?;
     if !engine.eq_ignore_ascii_case(b"lua") {
         return Err(Error::quoting(&[b"ERR Engine '", engine, b"' not found"]));
     }

@@ -21,6 +21,8 @@ const HARMLESS = /^(ping|echo|time|multi|exec|session\.(list|clear))$/;
 const BEYOND_THE_KEY = ["move", "object|freq", "object|idletime"];
 /** A cursor means nothing to another isolate, so a scan within a value gives all of it at once. */
 const SCAN = /^[hsz]scan$/;
+/** A script may touch keys that it does not name, and a retry would find it in no other isolate. */
+const SCRIPTING = /^(eval|fcall|script$|function$)/;
 const ERROR_TOKEN = 8;
 const decoder = /* @__PURE__ */ new TextDecoder();
 
@@ -62,7 +64,7 @@ export function stepsOf(request: Uint8Array, store: string): Step[] {
     for (const spelling of [name, `${name}|${word(words[1])}`]) {
       if (refused.has(spelling)) throw unsupported(spelling.replace("|", " ").toUpperCase(), store);
     }
-    if (name === "command") throw unsupported("COMMAND", store);
+    if (name === "command" || SCRIPTING.test(name)) throw unsupported(name.toUpperCase(), store);
     if (name === "copy" && words.slice(3).some((option) => word(option) === "db")) {
       throw unsupported("COPY with DB", store);
     }

@@ -12,17 +12,20 @@ const LEFT_OUT: &[(&str, &str)] = &[
     ("cluster administration", "cluster asking readwrite migrate"),
     ("modules", "module"),
     ("replication", "replicaof slaveof sync psync replconf failover role wait waitaof"),
-    ("Redis's debugging tools", "debug latency pfdebug pfselftest lolwut"),
+    ("Redis's debugging tools", "debug latency pfdebug pfselftest lolwut script|debug"),
     ("Redis's files", "save bgsave bgrewriteaof lastsave config|rewrite"),
     ("stopping or pausing the server from a client", "shutdown client|pause client|unpause"),
     ("client-side caching", "client|tracking client|trackinginfo client|caching"),
-    ("scripts", "eval evalsha eval_ro evalsha_ro script fcall fcall_ro function"),
 ];
+const SCRIPTING: &str = "eval evalsha eval_ro evalsha_ro script fcall fcall_ro function";
+pub const NEEDS_LUA: Error = Error::Fixed(
+    "ERR scripts need the Lua build: import open from \"brinkdb/lua\", or give a durable store its engine",
+);
 
-pub const COMMANDS: &[Command] = &[Command::control("function|flush", -2, flush_functions).doc(
+pub const COMMANDS: &[Command] = &[Command::write("function|flush", -2, flush_functions).no_keys().doc(
     "[ASYNC|SYNC]",
     OK,
-    "Succeeds, since there are no functions to delete.",
+    "Deletes all libraries of functions.",
     "FUNCTION FLUSH",
 )];
 
@@ -32,11 +35,15 @@ pub fn left_out(name: &[u8], args: &[&[u8]]) -> Option<Error> {
     if name.eq_ignore_ascii_case(b"readonly") {
         return Some(Error::Fixed("ERR This instance has cluster support disabled"));
     }
+    let is_named = |it: &[u8]| it.eq_ignore_ascii_case(name);
+    if !cfg!(feature = "lua") && SCRIPTING.as_bytes().split(|&byte| byte == b' ').any(is_named) {
+        return Some(NEEDS_LUA);
+    }
     let sub = args.first().map_or(&[][..], |sub| Error::excerpt(sub, 32));
     let joined = [Error::excerpt(name, 32), sub].join(&b'|');
     LEFT_OUT.iter().find_map(|(feature, commands)| {
         let mut commands = commands.as_bytes().split(|&byte| byte == b' ');
-        let found = commands.find(|it| it.eq_ignore_ascii_case(name) || it.eq_ignore_ascii_case(&joined))?;
+        let found = commands.find(|it| is_named(it) || it.eq_ignore_ascii_case(&joined))?;
         Some(Error::quoting(&[
             b"ERR unsupported command '",
             found,
@@ -46,13 +53,14 @@ pub fn left_out(name: &[u8], args: &[&[u8]]) -> Option<Error> {
     })
 }
 
-fn flush_functions(_: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
+fn flush_functions(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
     let known = args.is_empty() || choice(&mut args, &["sync", "async"]).is_some();
     if !known {
         args.optional();
     }
     finish_subcommand(args, "FUNCTION", "flush")?;
     check(known, "ERR FUNCTION FLUSH only supports SYNC|ASYNC option")?;
+    engine.remove_libraries();
     out.ok();
     Ok(())
 }

@@ -13,7 +13,7 @@ mod slow_log;
 mod template;
 
 pub(super) use self::connection::{Profile, Replies};
-pub(super) use self::left_out::left_out;
+pub(super) use self::left_out::{NEEDS_LUA, left_out};
 pub(super) use self::observer::{Observer, QUICK};
 use super::table::ClientCommand;
 use crate::base::{Error, Result};

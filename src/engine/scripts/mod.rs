@@ -1,6 +1,8 @@
 //! EVAL and SCRIPT. Their rows are the last of the table, so the build without Lua numbers all others alike.
 
 mod cache;
+mod functions;
+mod registry;
 mod run;
 
 use self::cache::{Cache, NO_SCRIPT};
@@ -10,26 +12,28 @@ use crate::base::{Error, Result, check};
 use crate::protocol::{Args, Reply};
 use crate::script::Invocation;
 
-pub const COMMANDS: &[Command] = &[
-    Command::sized("eval", -3, eval::<false>).no_keys().counted_keys(2).doc(
+pub const GROUPS: [&[Command]; 2] = [COMMANDS, functions::COMMANDS];
+
+const COMMANDS: &[Command] = &[
+    Command::sized("eval", -3, eval).no_keys().counted_keys(2).doc(
         "script numkeys [key ...] [arg ...]",
         "Reply",
         "Runs a Lua script with nothing in between. Needs brinkdb/lua.",
         "EVAL \"return redis.call('GET', KEYS[1])\" 1 greeting",
     ),
-    Command::sized("evalsha", -3, evalsha::<false>).no_keys().counted_keys(2).doc(
+    Command::sized("evalsha", -3, evalsha).no_keys().counted_keys(2).doc(
         "sha1 numkeys [key ...] [arg ...]",
         "Reply",
         "Runs a script that the store has seen, by its SHA-1. Needs brinkdb/lua.",
         "EVALSHA e0e1f9fabfc9d4800c877a703b823ac0578ff8db 0",
     ),
-    Command::read("eval_ro", -3, eval::<true>).no_keys().counted_keys(2).doc(
+    Command::read("eval_ro", -3, eval_ro).no_keys().counted_keys(2).doc(
         "script numkeys [key ...] [arg ...]",
         "Reply",
         "Runs a Lua script that may not write. Needs brinkdb/lua.",
         "EVAL_RO \"return redis.call('GET', KEYS[1])\" 1 greeting",
     ),
-    Command::read("evalsha_ro", -3, evalsha::<true>).no_keys().counted_keys(2).doc(
+    Command::read("evalsha_ro", -3, evalsha_ro).no_keys().counted_keys(2).doc(
         "sha1 numkeys [key ...] [arg ...]",
         "Reply",
         "Runs a script that may not write, by its SHA-1. Needs brinkdb/lua.",
@@ -64,14 +68,23 @@ pub const COMMANDS: &[Command] = &[
 #[derive(Default)]
 pub struct Scripts {
     cache: Cache,
+    pub registry: Option<Box<registry::Registry>>,
 }
 
-fn eval<const READ_ONLY: bool>(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
-    evaluate(engine, args, false, READ_ONLY, out)
+fn eval(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    evaluate(engine, args, false, false, out)
 }
 
-fn evalsha<const READ_ONLY: bool>(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
-    evaluate(engine, args, true, READ_ONLY, out)
+fn eval_ro(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    evaluate(engine, args, false, true, out)
+}
+
+fn evalsha(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    evaluate(engine, args, true, false, out)
+}
+
+fn evalsha_ro(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    evaluate(engine, args, true, true, out)
 }
 
 fn evaluate(

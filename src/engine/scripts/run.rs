@@ -26,6 +26,31 @@ const ALLOWED: [&[u8]; 12] = [
     b"memory",
 ];
 
+/// How the names start of the commands that may read all of their keys for a short reply.
+const THOROUGH: [&str; 19] = [
+    "sinter",
+    "sunion",
+    "sdiff",
+    "sort",
+    "zinter",
+    "zunion",
+    "zdiff",
+    "zrangestore",
+    "bitcount",
+    "bitop",
+    "bitpos",
+    "lcs",
+    "lrem",
+    "lpos",
+    "linsert",
+    "pfmerge",
+    "geosearch",
+    "georadius",
+    "copy",
+];
+/// The bytes that those get through in a unit of work.
+const BYTES_PER_UNIT: usize = 32;
+
 struct Caller<'a> {
     engine: &'a mut Engine,
     is_read_only: bool,
@@ -43,7 +68,11 @@ pub fn keys_and_args<'a>(mut args: Args<'a>, count: i64) -> Result<[&'a [&'a [u8
 impl Engine {
     pub(super) fn script_limits(&self) -> Limits {
         Limits {
-            work: (self.script_threshold.max(1) as u64).saturating_mul(SCRIPT_WORK_PER_MS),
+            // As in Redis, zero turns the limit off.
+            work: match self.script_threshold {
+                0 => u64::MAX,
+                millis => (millis as u64).saturating_mul(SCRIPT_WORK_PER_MS),
+            },
             memory: limits::script_memory(self.keyspace.max_memory),
         }
     }
@@ -111,6 +140,23 @@ impl Caller<'_> {
     }
 }
 
+/// The most that a command reads beyond its arguments and its reply.
+fn bytes_read(engine: &mut Engine, row: Row, args: &[&[u8]]) -> usize {
+    if args.len() < row.timed_from.into() {
+        return 0;
+    }
+    let (database, name) = (engine.client().database, row.spec.name);
+    let db = &mut engine.keyspace;
+    db.select(database);
+    if name == "keys" {
+        db.database().entries().len().saturating_mul(4 * BYTES_PER_UNIT)
+    } else if THOROUGH.iter().any(|start| name.starts_with(start)) {
+        args.iter().filter_map(|key| db.peek(key)).fold(0, |sum, entry| entry.bytes().saturating_add(sum))
+    } else {
+        0
+    }
+}
+
 fn writes(row: Row) -> bool {
     !matches!(row.spec.effect, Effect::None | Effect::Read)
 }
@@ -128,6 +174,8 @@ impl Host for Caller<'_> {
         if writes(row) && engine.logged_bytes() > self.log_limit {
             return Err("the script wrote more than one commit holds, and was stopped");
         }
+        let (is_sized, read) = (row.spec.effect == Effect::Sized, bytes_read(engine, row, args));
+        let before = if is_sized { engine.keyspace.used_bytes() } else { 0 };
         let wait = match engine.observer.monitors.is_empty() {
             true => engine.run_unobserved(row, args, out),
             false => engine.run(row, args, out),
@@ -136,7 +184,8 @@ impl Host for Caller<'_> {
         if writes(row) && out.as_bytes().first() != Some(&b'-') {
             engine.keyspace.overdraft = limits::overdraft(engine.keyspace.max_memory);
         }
-        Ok(0)
+        let added = if is_sized { engine.keyspace.used_bytes().saturating_sub(before) } else { 0 };
+        Ok(read.saturating_add(added) / BYTES_PER_UNIT)
     }
 
     fn has_command(&self, words: &[&[u8]]) -> bool {

@@ -7,6 +7,8 @@
 //! Reading takes every encoding that Redis 7.2 to 8.8 writes, and builds the value through its own methods, so
 //! no payload can break an invariant. Writing uses the plainest encoding of each type.
 
+#[cfg(feature = "lua")]
+mod libraries;
 mod listpack;
 mod load;
 mod reader;
@@ -16,6 +18,8 @@ mod writer;
 
 use std::sync::LazyLock;
 
+#[cfg(feature = "lua")]
+pub use libraries::{load_libraries, save_libraries};
 pub use load::{Loaded, load};
 pub use save::{save, save_text};
 
