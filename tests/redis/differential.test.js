@@ -30,7 +30,7 @@ const WAYS = {
 for (const group of GROUP?.split(",") ?? [...groups.keys(), "all"]) {
   for (const [way, { protocol, connect }] of Object.entries(WAYS)) {
     test(`${group} commands ${way} get the replies that Redis gives, and leave the same data`, async (t) => {
-      const [brink, redis] = [await connect(protocol), await speaking(protocol, server)];
+      const [brink, redis] = [await connect(protocol, group), await speaking(protocol, server)];
       t.after(brink.close);
       t.after(redis.close);
       await compareWithRedis({ brink, redis, group, seed: Number(SEED), steps: Number(STEPS) });
@@ -49,7 +49,7 @@ test("every data command that Redis has too has a generator", async () => {
 
 for (const group of GROUP?.split(",") ?? ["all"]) {
   test(`${group} commands send the keyspace notifications that Redis sends`, async (t) => {
-    const [brink, redis] = [await overTcp(3), await speaking(3, server)];
+    const [brink, redis] = [await overTcp(3, group), await speaking(3, server)];
     t.after(brink.close);
     t.after(redis.close);
     await compareNotifications({ brink, redis, group, seed: Number(SEED), steps: 4 * Number(STEPS) });

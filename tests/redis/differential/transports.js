@@ -2,6 +2,7 @@
 // which drops from a reply of Redis what that way cannot tell apart.
 import assert from "node:assert/strict";
 import { BrinkError, open } from "brinkdb";
+import { open as openLua } from "brinkdb/lua";
 import { serve } from "brinkdb/node";
 import { connectResp } from "../../support/resp.js";
 
@@ -18,8 +19,11 @@ function blur(reply) {
   return reply?.nilArray ? null : (reply?.status ?? reply);
 }
 
-export function inProcess() {
-  const db = open();
+/** Only the groups that have scripts run on the Lua build. */
+const openFor = (group) => (group === "scripts" || group === "all" ? openLua() : open());
+
+export function inProcess(_protocol, group) {
+  const db = openFor(group);
   const run = (words) => {
     try {
       return typed(db.callBytes(...words.map((word) => Buffer.from(word, "latin1"))));
@@ -37,8 +41,8 @@ export async function speaking(protocol, server) {
   return client;
 }
 
-export async function overTcp(protocol) {
-  const db = open();
+export async function overTcp(protocol, group) {
+  const db = openFor(group);
   const server = await serve(db, { port: 0 });
   const client = await speaking(protocol, server);
   const close = async () => {
