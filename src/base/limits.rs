@@ -154,8 +154,8 @@ pub const MAX_REPLY_DEPTH: usize = 1000;
 pub const MAX_FUNCTIONS: usize = 10_000;
 /// Compiling a library and running its body: enough for the largest that fits in memory.
 pub const LIBRARY_WORK: u64 = 50_000_000;
-/// Room for half a million short strings.
-pub const MIN_SCRIPT_MEMORY: usize = 64 * MB;
+/// Room for some 200,000 short strings, yet within a Worker's 128 MB beside a full store.
+pub const MIN_SCRIPT_MEMORY: usize = 32 * MB;
 
 /// The memory of an interpreter, outside `max_memory`.
 pub fn script_memory(max_memory: usize) -> usize {

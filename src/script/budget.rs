@@ -117,7 +117,8 @@ pub fn collect(state: &mut LuaState) -> LuaResult<()> {
     // Half of what is left stays free for allocations between two checkpoints.
     let garbage = live.max(MIN_GARBAGE).min(limit.saturating_sub(live) / 2);
     METER.with(|meter| meter.collect_at.set(live + garbage));
-    room(state, 0)?;
+    // With less to spare, collections would follow each other closely.
+    room(state, limit / 8)?;
     let gc = &state.gc;
     spend(state, 2 * (gc.tables.capacity() + gc.string_arena.capacity()) as usize + live / 64)
 }
@@ -138,7 +139,11 @@ pub(super) fn start(limits: Limits, usage: Usage) {
     });
 }
 
-pub(super) fn finish() -> Usage {
+/// Collects between scripts, if it is time to or the last one had much in use.
+pub(super) fn finish(state: &mut LuaState, before: Usage) -> Usage {
+    let has_grown = METER.with(|meter| meter.collect_at.get()) / 2 > before.collect_at.max(MIN_GARBAGE);
+    // Too much memory is the owner's to deal with, by dropping the interpreter.
+    let _ = if has_grown || stopped().is_some() { collect(state) } else { checkpoint(state) };
     Usage { bytes: used(), collect_at: METER.with(|meter| meter.collect_at.get()) }
 }
 
@@ -159,16 +164,12 @@ fn hook(state: &mut LuaState) -> LuaResult<u32> {
     Ok(0)
 }
 
-/// The bytes that the interrupted instruction reads, if it compares strings or takes one as a number. Checking
-/// each would slow all arithmetic, so one stands for its whole period.
+/// The bytes that the interrupted instruction reads, if it compares strings. Checking each comparison would slow
+/// them all, so one stands for its whole period.
 fn sampled_bytes(state: &LuaState) -> Option<usize> {
-    use OpCode::{Add, Div, Le, Lt, Mul, Pow, Sub, Unm};
     let frame = Frame::at(state, state.ci - 1)?;
     let instruction = frame.instruction(frame.pc.checked_sub(1)?)?;
     let size = |field| bytes(state, frame.operand(state, field)).map_or(0, <[u8]>::len);
-    match instruction.opcode() {
-        Lt | Le | Add | Sub | Mul | Div | Pow => Some(size(instruction.b()) + size(instruction.c())),
-        Unm => Some(size(instruction.b())),
-        _ => None,
-    }
+    matches!(instruction.opcode(), OpCode::Lt | OpCode::Le)
+        .then(|| size(instruction.b()) + size(instruction.c()))
 }

@@ -127,10 +127,11 @@ impl Writer<'_> {
         let [error, status, double, big, verbatim, map, set] = TYPES.map(|name| field(state, table, name));
         let [format, text] = VERBATIM.map(|name| field(state, verbatim, name));
         if let Some(error) = bytes(state, error) {
-            // Unlike other replies, an error may pass the limit on their size.
-            let error = one_line(error);
-            self.out.error(&error);
-            budget::spend(state, error.len().saturating_mul(4))?;
+            // Unlike other replies, an error may pass the limit on their size. A string of that size says so.
+            match self.out.mark().saturating_add(error.len()) > self.out.limit {
+                true => self.out.bulk(error),
+                false => self.out.error(&one_line(error)),
+            }
         } else if let Some(status) = bytes(state, status) {
             match &one_line(status)[..] {
                 b"OK" => self.out.ok(),

@@ -1,5 +1,6 @@
 //! rilua's coroutines, made to share their resumer's budget and depth of calls.
 
+use rilua::error::chunkid;
 use rilua::stdlib::coroutine::{co_create, co_resume, co_running, co_status, co_yield};
 use rilua::vm::closure::{Closure, RustClosure};
 use rilua::vm::state::{LuaState, MAXCCALLS};
@@ -7,7 +8,7 @@ use rilua::{LuaResult, Val, runtime_error};
 
 use super::budget;
 use super::sandbox::{caught, raise};
-use super::values::{argument, arguments, bytes, give, new_table, put_field, put_functions};
+use super::values::{Frame, argument, arguments, bytes, give, new_table, put_field, put_functions, string};
 
 const RESUME_WORK: usize = 32;
 
@@ -66,9 +67,11 @@ fn resume_wrapped(state: &mut LuaState) -> LuaResult<u32> {
     if argument(state, 0).is_truthy() {
         return Ok(results - 1);
     }
-    let error = argument(state, 1);
-    Err(match bytes(state, error) {
-        Some(text) => runtime_error(String::from_utf8_lossy(text)),
-        None => raise(state, error),
-    })
+    let mut error = argument(state, 1);
+    if let (Some(text), Some(caller)) = (bytes(state, error), Frame::at(state, state.ci - 1)) {
+        let (source, mut digits) = (chunkid(&caller.proto.source), itoa::Buffer::new());
+        let placed = [source.as_bytes(), b":", digits.format(caller.line()).as_bytes(), b": ", text].concat();
+        error = string(state, &placed);
+    }
+    Err(raise(state, error))
 }

@@ -76,8 +76,9 @@ impl Vm {
     fn new(limits: Limits) -> Result<Box<Self>> {
         let (marks, usage, replies) = Default::default();
         budget::start(limits, usage);
-        let state = LuaState::new();
-        let mut vm = Box::new(Self { state, marks, usage: budget::finish(), replies, inputs: None });
+        let mut state = LuaState::new();
+        let usage = budget::finish(&mut state, usage);
+        let mut vm = Box::new(Self { state, marks, usage, replies, inputs: None });
         let ready = vm.metered(limits, |state| {
             sandbox::install(state)?;
             convert::install(state);
@@ -151,9 +152,7 @@ impl Vm {
         state.close_upvalues(0);
         (state.ci, state.base, state.top, state.ci_overflow, state.error_object) = (0, 1, 1, false, None);
         state.stack[0] = Val::Nil;
-        // Too much memory is the owner's to deal with, by dropping the interpreter.
-        let _ = if budget::stopped().is_some() { budget::collect(state) } else { budget::checkpoint(state) };
-        self.usage = budget::finish();
+        self.usage = budget::finish(state, self.usage);
         tables::exchange(&mut self.marks);
     }
 }

@@ -16,8 +16,13 @@ test("a script calls commands with its keys and arguments", () => {
 test("the build without Lua says where scripts are, and runs nothing", () => {
   const db = openPlain();
   db.set("kept", 1);
-  const calls = [() => db.eval("flushall", 0), () => db.call("EVAL", "return 1", 0), () => db.script("LOAD", "return")];
-  for (const call of [...calls, () => db.fcall("f", 0), () => db.function("LIST")]) assert.throws(call, /brinkdb\/lua/);
+  const calls = [
+    () => db.eval("flushall", 0),
+    () => db.call("EVAL", "return 1", 0),
+    () => db.script("LOAD", "return"),
+  ];
+  for (const call of [...calls, () => db.fcall("f", 0), () => db.function("LIST")])
+    assert.throws(call, /brinkdb\/lua/);
   assert.equal(db.get("kept"), "1");
 });
 
@@ -29,7 +34,8 @@ test("Upstash's flag is accepted, and is part of the script's name", () => {
 });
 
 test("a script cannot load bytecode", () => {
-  const script = "local ok, code = pcall(string.dump, function() end) return loadstring(ok and code or '\\27Lua') == nil";
+  const script =
+    "local ok, code = pcall(string.dump, function() end) return loadstring(ok and code or '\\27Lua') == nil";
   assert.equal(open().eval(script, 0), 1);
   assert.throws(() => open().eval("\x1bLuaQ\0", 0), /Error compiling/);
 });
@@ -37,7 +43,8 @@ test("a script cannot load bytecode", () => {
 test("a blocked client is served after the script, and sees only its outcome", async () => {
   const db = open();
   const waiting = db.blpop("jobs", 0);
-  const script = "redis.call('rpush', 'jobs', 'a', 'b') return {redis.call('lpop', 'jobs'), redis.call('llen', 'jobs')}";
+  const script =
+    "redis.call('rpush', 'jobs', 'a', 'b') return {redis.call('lpop', 'jobs'), redis.call('llen', 'jobs')}";
   assert.deepEqual(db.eval(script, 0), ["a", 1]);
   assert.deepEqual(await waiting, ["jobs", "b"]);
 });
@@ -79,6 +86,9 @@ test("the cache keeps the scripts that were loaded or used last", () => {
     assert.equal(db.eval(`return ${number}`, 0), number);
     if (number % 100 === 0) db.evalsha(sha("return 0"), 0);
   }
-  assert.deepEqual(db.script("EXISTS", loaded, ...[0, 1, 2099].map((it) => sha(`return ${it}`))), [1, 1, 0, 1]);
+  assert.deepEqual(
+    db.script("EXISTS", loaded, ...[0, 1, 2099].map((it) => sha(`return ${it}`))),
+    [1, 1, 0, 1],
+  );
   assert.throws(() => db.eval(`--${"x".repeat(2 ** 22)}`, 0), /TOOLARGE/);
 });

@@ -197,7 +197,9 @@ test("FUNCTION DUMP moves libraries to Redis and back", async (t) => {
   const [brink, redis] = await Promise.all(servers.map((server) => speaking(2, server)));
   t.after(() => [brink.close(), redis.close()]);
   await brink.call(...library(`redis.register_function('f', function() return '${"ab".repeat(99)}' end)`));
-  assert.deepEqual(await redis.call("function", "restore", await brink.call("function", "dump")), { status: "OK" });
+  assert.deepEqual(await redis.call("function", "restore", await brink.call("function", "dump")), {
+    status: "OK",
+  });
   await redis.call(...library("redis.register_function('g', function() return 2 end)", "second"));
   const payload = await redis.call("function", "dump");
   assert.match((await brink.call("function", "restore", payload)).error, /Library 'lib' already exists/);

@@ -27,7 +27,11 @@ const RUNAWAYS = {
   "endless compiling": ["while true do loadstring('return 1') end", WORK],
   "endless collections": ["while true do collectgarbage() end", WORK],
   "a doubling string": ["local s = 'x' while true do s = s .. s end", MEMORY, 5000],
-  "a doubling string inside pcall": ["pcall(function() local s = 'x' while 1 do s = s .. s end end)", MEMORY, 5000],
+  "a doubling string inside pcall": [
+    "pcall(function() local s = 'x' while 1 do s = s .. s end end)",
+    MEMORY,
+    5000,
+  ],
   "one wide concatenation": [`${BIG} s = s .. s .. s return s${" .. s".repeat(180)}`, MEMORY, 5000],
   "a growing table": ["local t = {} for i = 1, 1e9 do t[i] = i end", MEMORY, 5000],
   "a growing chain of tables": ["local t while true do t = {t, 1, 2, 3, 4, 5, 6, 7, 8} end", MEMORY, 5000],
@@ -50,11 +54,22 @@ const RUNAWAYS = {
   "a reply that holds itself": ["local t = {} t[1] = t return t", /stack limit/],
   "a map that holds itself": ["local t = {} t.map = {[t] = t} return t", /stack limit/],
   "a reply that doubles at each level": ["local t = {} for i = 1, 60 do t = {t, t} end return t", WORK],
-  "a reply that repeats a long string": [`${BIG} local t = {} for i = 1, 999 do t[i] = s end return t`, /TOOLARGE/, 50],
-  "a reply that repeats a long error": [`${BIG} local t = {} for i = 1, 999 do t[i] = {err = s} end return t`, /TOOLARGE/, 5000],
+  "a reply that repeats a long string": [
+    `${BIG} local t = {} for i = 1, 999 do t[i] = s end return t`,
+    /TOOLARGE/,
+    50,
+  ],
+  "a reply that repeats a long error": [
+    `${BIG} local t = {} for i = 1, 999 do t[i] = {err = s} end return t`,
+    /TOOLARGE/,
+    5000,
+  ],
   "a long chain of fields": [`return a${".b".repeat(50_000)}`, /too many syntax levels/],
   "a long chain of calls": [`f${"()".repeat(50_000)}`, /too many syntax levels/],
-  "chains within chains": [`return ${"(".repeat(150)}a${`${"+a".repeat(240)})`.repeat(150)}`, /too many syntax levels/],
+  "chains within chains": [
+    `return ${"(".repeat(150)}a${`${"+a".repeat(240)})`.repeat(150)}`,
+    /too many syntax levels/,
+  ],
   "chains within chains that never close": [
     `return ${"(".repeat(150)}a${`${"+a".repeat(240)})`.repeat(149)}`,
     /too many syntax levels/,
@@ -65,7 +80,7 @@ const db = open({ maxMemory: "32mb" });
 db.set("kept", "safe");
 
 for (const [name, [script, error, threshold = 10]] of Object.entries(RUNAWAYS)) {
-  test(`${name} ends with an error, and the store lives on`, () => {
+  test(`the store outlives ${name}`, () => {
     db.config("SET", "busy-reply-threshold", threshold);
     assert.throws(() => db.eval(script, 0), error);
     assert.equal(db.eval("return redis.call('get', 'kept')", 0), "safe");
@@ -82,6 +97,9 @@ test("garbage is collected within a script and between scripts", () => {
 });
 
 test("a library that never ends loading is refused", () => {
-  assert.throws(() => db.function("LOAD", "#!lua name=a\nlocal s = 'x' while true do s = s .. s end"), MEMORY);
+  assert.throws(
+    () => db.function("LOAD", "#!lua name=a\nlocal s = 'x' while true do s = s .. s end"),
+    MEMORY,
+  );
   assert.deepEqual(db.function("LIST"), []);
 });

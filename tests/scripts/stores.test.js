@@ -12,7 +12,8 @@ import { newPath } from "../stores/file/support.js";
 import { launchChromium } from "../support/chromium.js";
 import { run } from "../support/process.js";
 
-const LIBRARY = "#!lua name=counters\nredis.register_function('bump', function(k) return redis.call('incr', k[1]) end)";
+const LIBRARY =
+  "#!lua name=counters\nredis.register_function('bump', function(k) return redis.call('incr', k[1]) end)";
 
 /** `reopen` closes the store if it is open, and resolves to a function that sends it a command. */
 async function assertSurvives(reopen) {
@@ -44,7 +45,10 @@ test("IndexedDB keeps a script's writes and the functions", async (t) => {
   t.after(() => browser.close());
   await assertSurvives(async () => {
     await tab.evaluate(async () => {
-      const [{ openIndexedDb }, { engine }] = [await import("brinkdb/browser"), await import("/dist/lua-browser.js")];
+      const [{ openIndexedDb }, { engine }] = [
+        await import("brinkdb/browser"),
+        await import("/dist/lua-browser.js"),
+      ];
       await globalThis.scripted?.close();
       globalThis.scripted = await openIndexedDb("scripts", { engine });
     });
@@ -82,7 +86,8 @@ test("the build without Lua keeps functions through its log and snapshots", asyn
 test("a script that writes more than a commit holds is stopped, and what it wrote is kept", async () => {
   const path = newPath();
   const store = await openFile(path, { engine, maxMemory: "8mb" });
-  const script = "local s = string.rep('x', 1e6) while true do redis.call('incr', 'n') redis.call('set', 'k', s) end";
+  const script =
+    "local s = string.rep('x', 1e6) while true do redis.call('incr', 'n') redis.call('set', 'k', s) end";
   await assert.rejects(store.eval(script, 0), /one commit/);
   const count = await store.get("n");
   await store.close();
