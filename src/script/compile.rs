@@ -9,7 +9,7 @@ use rilua::{LuaResult, ProtoRef, Val, runtime_error};
 
 use super::guard::guard;
 use super::values::{argument, function, give, put_field, string};
-use super::{budget, source, values};
+use super::{budget, inference, source, values};
 
 /// What the syntax tree takes for a token, at most.
 const TOKEN_BYTES: usize = 128;
@@ -43,7 +43,6 @@ fn finish(state: &mut LuaState, proto: &mut Proto, unit: &Unit) -> LuaResult<()>
     for (index, text) in core::mem::take(&mut proto.string_pool) {
         proto.constants[index as usize] = match &text[..] {
             source::KEEP if unit.was_split => function(state, keep),
-            source::TAKE if unit.was_split => function(state, take),
             source::PASS if unit.was_split => {
                 function(state, |state| Ok(values::arguments(state).len() as u32))
             }
@@ -54,19 +53,15 @@ fn finish(state: &mut LuaState, proto: &mut Proto, unit: &Unit) -> LuaResult<()>
     proto.protos.iter_mut().try_for_each(|inner| finish(state, ProtoRef::make_mut(inner), unit))
 }
 
+/// With a value, keeps it and returns itself. Without, returns what it kept.
 fn keep(state: &mut LuaState) -> LuaResult<u32> {
-    put_field(state, state.registry, "kept", argument(state, 0));
-    give(state, Val::Bool(true))
-}
-
-fn take(state: &mut LuaState) -> LuaResult<u32> {
     let kept = values::field(state, Val::Table(state.registry), "kept");
-    put_field(state, state.registry, "kept", Val::Nil);
-    give(state, kept)
+    put_field(state, state.registry, "kept", argument(state, 0));
+    give(state, if values::arguments(state).is_empty() { kept } else { state.stack_get(state.base - 1) })
 }
 
 /// Each instruction with its place. The word after a long SETLIST is a number, and is left out.
-fn instructions(code: &[u32]) -> impl Iterator<Item = (usize, Instruction)> {
+pub fn instructions(code: &[u32]) -> impl Iterator<Item = (usize, Instruction)> {
     let mut next = 0;
     core::iter::from_fn(move || {
         let (pc, instruction) = (next, Instruction::from_raw(*code.get(next)?));
@@ -87,6 +82,7 @@ fn guarded(proto: &Proto, may_yield: bool) -> Vec<bool> {
     let mut guarded = vec![false; proto.code.len() + 1];
     // A register whose table was just made and has only names for keys: it needs no guard to take another.
     let mut fresh = None;
+    let numbers = inference::numbers(proto);
     for (pc, instruction) in instructions(&proto.code) {
         let (op, a, b) = (instruction.opcode(), instruction.a(), instruction.b());
         if is_target[pc] || op == OpCode::Closure {
@@ -98,8 +94,10 @@ fn guarded(proto: &Proto, may_yield: bool) -> Vec<bool> {
                 fresh = fresh.filter(|_| is_name);
                 fresh != Some(a)
             }
-            OpCode::Concat | OpCode::SetGlobal | OpCode::ForPrep | OpCode::Unm => true,
-            OpCode::Add | OpCode::Sub | OpCode::Mul | OpCode::Div | OpCode::Mod | OpCode::Pow => true,
+            OpCode::Concat | OpCode::SetGlobal | OpCode::ForPrep | OpCode::Mod => true,
+            OpCode::Add | OpCode::Sub | OpCode::Mul | OpCode::Div | OpCode::Pow | OpCode::Unm => {
+                !inference::has_numbers(proto, numbers[pc], instruction)
+            }
             OpCode::VarArg => b == 0,
             _ => false,
         };

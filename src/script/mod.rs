@@ -7,6 +7,7 @@ mod convert;
 mod coroutines;
 mod guard;
 mod host;
+mod inference;
 mod library;
 pub mod libs;
 mod redis;

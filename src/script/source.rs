@@ -1,7 +1,7 @@
 //! Rewrites what rilua's compiler cannot take, keeping every token on its line.
 //!
 //! It reads no hexadecimal on wasm32, so that becomes decimal. It recurses once for each operator of a chain, so a
-//! long `a + b + c + d` becomes `(KEEP(a + b) and TAKE() + c + d)`, which evaluates in the same order. Source
+//! long `a + b + c + d` becomes `(KEEP(a + b)(KEEP() + c + d)())`, which evaluates in the same order. Source
 //! whose tree would still be too deep for the stack is refused. It gives the wrong registers to several variables that
 //! take their values from `...`, so that becomes `PASS(...)`.
 
@@ -11,7 +11,6 @@ use crate::base::{float, sort_by};
 
 /// Strings that the compiled code has native functions in place of.
 pub const KEEP: &[u8] = b"\0keep";
-pub const TAKE: &[u8] = b"\0take";
 pub const PASS: &[u8] = b"\0pass";
 /// The operators of one piece of a chain.
 const PIECE: usize = 250;
@@ -33,8 +32,6 @@ pub struct Prepared {
 struct Chain {
     start: usize,
     operators: usize,
-    /// Where its last piece starts.
-    piece: usize,
     /// Of its deepest operand.
     depth: usize,
 }
@@ -71,7 +68,7 @@ impl Scope {
     /// Notes a token of an operand.
     fn extend(&mut self, at: usize, depth: usize) {
         if !core::mem::replace(&mut self.is_open, true) {
-            self.chains = [Chain { start: at, piece: at, ..Chain::default() }; LEVELS];
+            self.chains = [Chain { start: at, ..Chain::default() }; LEVELS];
         }
         self.operand = self.operand.max(depth) + 1;
     }
@@ -82,7 +79,7 @@ impl Scope {
         for (index, chain) in self.chains.iter_mut().enumerate().skip(level).rev() {
             depth = depth.max(chain.depth) + chain.operators.min(PIECE) + chain.operators / PIECE;
             if chain.operators >= PIECE && index != CONCAT {
-                edits.insert(at, "))");
+                edits.insert(at, ")())");
             }
             *chain = Chain::default();
         }
@@ -97,7 +94,7 @@ impl Scope {
 
     fn operator(&mut self, level: usize, at: usize, end: usize, edits: &mut Edits) {
         let depth = self.close(level + 1, at, edits);
-        self.chains[level + 1..].fill(Chain { start: end, piece: end, ..Chain::default() });
+        self.chains[level + 1..].fill(Chain { start: end, ..Chain::default() });
         let chain = &mut self.chains[level];
         chain.depth = chain.depth.max(depth);
         chain.operators += 1;
@@ -105,11 +102,8 @@ impl Scope {
         if chain.operators.is_multiple_of(PIECE) && level != CONCAT {
             if chain.operators == PIECE {
                 edits.insert(chain.start, " (('\\0keep')(");
-            } else {
-                edits.0[chain.piece].text = ") and ('\\0keep')(('\\0take')()";
             }
-            chain.piece = edits.0.len();
-            edits.insert(at, ") and (('\\0take')()");
+            edits.insert(at, ")(('\\0keep')()");
         }
     }
 }

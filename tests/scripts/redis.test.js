@@ -128,8 +128,18 @@ const CASES = {
     local t = {} t[2^32+1] = 1 t.a = 1 t.b = 2 t.c = 3 t[2^32+1] = nil t[2^32+2] = 4 return {t.a, t.b, t.c, t[2^32+2]}
     local x = 1 for i = 1, 50 do x = (x * 1103515245 + 12345) % 2147483647 end return {x, -5 % 3, tostring(5.5 % 0.1)}
     return 1 .. 2 .. '' .. -0.5 .. 1e15 .. 2^53 .. 99999999999999`),
+  "arithmetic sees a string wherever one can arrive": scripts(`
+    local x = 1 if #KEYS > 0 then x = 'é' end return x + 1
+    local x = 1 for i = 1, 2 do local y = x + i x = 'é' end
+    local x = 1 while true do local y = -x x = 'é' end
+    local x = 1 local function f() x = 'é' end x = 2 f() return x * 2
+    local x = 1 local y = ARGV[1] and 'é' or x return y - 1
+    local x = setmetatable({}, {__add = function() return 'é' end}) + 1 return x / 2
+    for i = 1, 2 do i = 'é' return i ^ 2 end
+    local x = 0 for i = '1', ARGV[2] do x = x + i * 2 - #KEYS end return x`),
   "long expressions are right": [
     `local a = 1 return ${chain("a", "+", 50_000)}`,
+    `local a = 1 return ${chain("a", "\n-", 600)}\n`,
     `local a = 1 return ${chain("a * 2 - -a", " + ", 5000)}, 2`,
     `local a = 1 local b = ${chain("a", "*", 600)} + ${chain("a", "/", 250)} - ${chain("a", "*", 251)} return b`,
     `local n = 0 local function f() n = n + 1 return false end if ${chain("f()", " or ", 900)} then n = 0 end return n`,
