@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { BrinkError, open } from "brinkdb";
+import { open as openLua } from "brinkdb/lua";
 import { readTable } from "../../scripts/build/commands.js";
 
 test("typed methods give ioredis's results", () => {
@@ -131,15 +132,28 @@ test("every example in the command table runs", () => {
     if (group === "stream" && name !== "xgroup|create") {
       prerequisites[name] = ["XGROUP", "CREATE", "orders", "packers", "0", "MKSTREAM"];
     }
-    const db = open();
+    const db = group === "scripting" ? openScripted(name) : open();
     const words = example.match(/"[^"]*"(?= |$)|\S+/g).map((word) => word.replace(/^"(.*)"$/, "$1"));
     assert.equal(words.slice(0, name.split("|").length).join("|").toLowerCase(), name);
     if (prerequisites[name]) db.call(...prerequisites[name]);
     // Subscribing and monitoring need a listener or a connection.
     if (/SUBSCRIBE|MONITOR/.test(example)) continue;
-    assert.doesNotThrow(() => db.call(...words.map(withEscapes)), example);
+    if (name === "function|restore") words[2] = db.callBytes("FUNCTION", "DUMP");
+    if (name === "function|load") words[2] = words[2].replace("\\n", "\n");
+    const run = () => db.call(...words.map((word) => (typeof word === "string" ? withEscapes(word) : word)));
+    if (/^(script|function)\|kill$/.test(name)) assert.throws(run, /NOTBUSY/);
+    else assert.doesNotThrow(run, example);
   }
 });
+
+/** A store with the script and the library that the examples name. */
+function openScripted(name) {
+  const db = openLua();
+  db.script("LOAD", "return 1");
+  const hello = "{function_name = 'hello', callback = function() end, flags = {'no-writes'}}";
+  if (name !== "function|load") db.function("LOAD", `#!lua name=greetings\nredis.register_function${hello}`);
+  return db;
+}
 
 test("a command with subcommands is one method, as in ioredis", () => {
   const db = open();
