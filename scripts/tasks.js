@@ -25,6 +25,7 @@ function checkStyle() {
 
 function checkTypes() {
   step("tsc", "--project", "tsconfig.json");
+  step("tsc", "--project", "www/tsconfig.json");
 }
 
 /** @param {string[]} files */

@@ -6,6 +6,7 @@ import { size } from "../runtime/options.ts";
 export const USAGE = `Usage:
   brinkdb [options]              a prompt; also reads commands from a pipe
   brinkdb serve [options]        a server for Redis clients
+  brinkdb tutorial [--port N]    lessons on Redis, to open in a browser
   brinkdb backup --dir D FILE    copy a folder's data into a file, even while it is served
   brinkdb restore --dir D FILE   put a backup's data into a folder
 
@@ -17,6 +18,9 @@ For serve:
   --port N         default 6379; 0 picks a free port
   --host H         default 127.0.0.1; a host that is not loopback needs a password
   --password P     prefer BRINK_PASSWORD, since other users can see a command line
+
+For tutorial:
+  --port N         default 3000, or a free port if that is in use
 
 For backup and restore:
   --force          replace a file that exists, or the data that the folder holds
@@ -43,14 +47,15 @@ const OPTIONS = {
   force: { type: "boolean" },
 } as const;
 
-const SUBCOMMANDS = ["serve", "backup", "restore"] as const;
+const SUBCOMMANDS = ["serve", "tutorial", "backup", "restore"] as const;
 type Action = "prompt" | (typeof SUBCOMMANDS)[number];
 
 /** The options that are not for every action. */
 const ONLY_FOR: Record<string, Action[]> = {
   raw: ["prompt"],
   "no-raw": ["prompt"],
-  port: ["serve"],
+  port: ["serve", "tutorial"],
+  dir: ["prompt", "serve", "backup", "restore"],
   host: ["serve"],
   password: ["serve"],
   force: ["backup", "restore"],
@@ -65,7 +70,7 @@ export interface Flags {
   file: string | undefined;
   force: boolean;
   raw: boolean | undefined;
-  port: number;
+  port: number | undefined;
   host: string;
   password: string | undefined;
   maxMemory: number | undefined;
@@ -93,12 +98,12 @@ export function parseFlags(args: string[]): Flags {
     } else if (!value || (!inlineValue && value.startsWith("--"))) throw invalid(`${rawName} needs a value`);
   }
   // The word is not repeated, since it may be a password that lost its flag.
-  if (action === "serve" && positionals.length > 1)
-    throw invalid("serve takes only options, such as --port 6380");
+  if ((action === "serve" || action === "tutorial") && positionals.length > 1)
+    throw invalid(`${action} takes only options, such as --port 6380`);
   const wantsHelp = values.help || positionals[0] === "help";
   if (action === "prompt" && !wantsHelp && positionals.length > 0) {
     throw invalid(
-      "the subcommands are serve, backup and restore; to run Redis commands, pipe them in: echo PING | brinkdb",
+      "the subcommands are serve, tutorial, backup and restore; to run Redis commands, pipe them in: echo PING | brinkdb",
     );
   }
   const takesFile = action === "backup" || action === "restore";
@@ -126,7 +131,7 @@ export function parseFlags(args: string[]): Flags {
     file: positionals[1],
     force: values.force === true,
     raw: values["no-raw"] ? false : (values.raw as true | undefined),
-    port: portOf(port ?? "6379"),
+    port: port === undefined ? undefined : portOf(port),
     host: host?.trim() ?? "127.0.0.1",
     password,
     maxMemory:

@@ -12,28 +12,40 @@ import { type Flags, parseFlags, USAGE } from "./flags.ts";
 import { complain } from "./output.ts";
 import { runPipe } from "./pipe.ts";
 import { runPrompt } from "./prompt.ts";
+import { serveTutorial } from "./tutorial.ts";
 
-async function runServer(db: Store, { port, host, password: given }: Flags): Promise<void> {
-  const password = given ?? process.env.BRINK_PASSWORD;
-  // An unset shell variable would otherwise open the server to everyone.
-  if (password === "")
-    throw new BrinkError("INVALID", "BRINK_PASSWORD is empty; give a password or unset it");
-  const server = await serve(db, { port, host, password });
-  await new Promise<void>((resolve) => {
+/** Prints the message once a signal would be heard. */
+function untilStopped(message: string): Promise<void> {
+  return new Promise<void>((resolve) => {
     const stop = (): void => {
       // A second signal then ends the process at once.
       for (const signal of SIGNALS) process.off(signal, stop);
       resolve();
     };
     for (const signal of SIGNALS) process.on(signal, stop);
-    process.stdout.write(`Brink ${version} is listening on ${server.url}\n`);
+    process.stdout.write(message);
   });
+}
+
+async function runServer(db: Store, { port = 6379, host, password: given }: Flags): Promise<void> {
+  const password = given ?? process.env.BRINK_PASSWORD;
+  // An unset shell variable would otherwise open the server to everyone.
+  if (password === "")
+    throw new BrinkError("INVALID", "BRINK_PASSWORD is empty; give a password or unset it");
+  const server = await serve(db, { port, host, password });
+  await untilStopped(`Brink ${version} is listening on ${server.url}\n`);
   await server.close();
 }
 
 async function run(flags: Flags): Promise<number> {
   if (flags.action === "help" || flags.action === "version") {
     process.stdout.write(flags.action === "help" ? USAGE : `brinkdb ${version}\n`);
+    return 0;
+  }
+  if (flags.action === "tutorial") {
+    const site = await serveTutorial(flags.port);
+    await untilStopped(`The tutorial is at ${site.url}\n`);
+    site.close();
     return 0;
   }
   const { action, dir, file, force } = flags;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { bundle } from "./bundle.js";
 import { writeDeclarations } from "./declarations.js";
+import { buildSite } from "./site.js";
 import { buildWasm } from "./wasm.js";
 
 /**
@@ -20,5 +21,6 @@ export async function generate(mode) {
 export async function build(mode) {
   await generate(mode);
   await bundle();
+  await buildSite();
   if (mode !== "dev") writeDeclarations();
 }
