@@ -1,8 +1,8 @@
 // Locks with leases, fencing tokens and a fair line.
 import { channelOf, type Store } from "../../client/store.ts";
 import { MAX_SPAN } from "../../generated/commands.ts";
-import { BrinkError, invalid, kindOf } from "../../runtime/error.ts";
-import { callback, type Duration, duration, known, text } from "../../runtime/options.ts";
+import { BrinkError } from "../../runtime/error.ts";
+import { abortSignal, callback, type Duration, duration, known, text } from "../../runtime/options.ts";
 import { sleep } from "../../runtime/timers.ts";
 import { escaped } from "../names.ts";
 import { Lease } from "./lease.ts";
@@ -49,12 +49,10 @@ export class Locks {
   /** Takes the lock, or gives null if it is not this caller's turn within `wait`. */
   async acquire(key: string, options: AcquireOptions = {}): Promise<Lease | null> {
     const given = known("acquire", options, ["ttl", "wait", "signal"]);
-    const { signal } = given;
+    const signal = abortSignal(given.signal);
     const ttl = given.ttl === undefined ? this.#ttl : duration("ttl", given.ttl);
     const wait = given.wait === undefined ? this.#wait : patience(given.wait);
     const lock = escaped(text("key", key));
-    if (signal !== undefined && !(signal instanceof AbortSignal))
-      throw invalid(`signal must be an AbortSignal, not ${kindOf(signal)}`);
     signal?.throwIfAborted();
 
     const askedAt = performance.now();
