@@ -1,5 +1,6 @@
 // www/ to dist/tutorial/. The site is built from dist/, as any user of the package would be.
-import { copyFileSync, readdirSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { build } from "esbuild";
 import { Failure, inRoot, root } from "../shell.js";
 
@@ -37,16 +38,49 @@ export const siteOptions = {
   plugins: [allLessons],
 };
 
+/**
+ * The notices of the packages that the site holds.
+ * @param {string[]} inputs
+ */
+function licences(inputs) {
+  const folders = new Set(
+    inputs.flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+  );
+  const notices = [".", ...[...folders].sort()].map((folder) => {
+    const { name, license } = JSON.parse(readFileSync(inRoot(folder, "package.json"), "utf8"));
+    const file = readdirSync(inRoot(folder)).find((file) => /^licen[cs]e/i.test(file));
+    const text = file ? readFileSync(inRoot(folder, file), "utf8").trim() : `Licence: ${license}`;
+    return `${name}\n${"=".repeat(name.length)}\n\n${text}\n`;
+  });
+  return notices.join("\n\n");
+}
+
+/** Each www/engines/NAME.ts exports an `open`, and is fetched only by the lessons that name it. */
+function engines() {
+  const folder = inRoot("www", "engines");
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.map((name) => ({ in: join(folder, name), out: `engine-${name.replace(/\.ts$/, "")}` }));
+}
+
 export async function buildSite() {
   rmSync(siteFolder, { recursive: true, force: true });
-  await build({
-    ...siteOptions,
-    entryPoints: { site: "www/main.tsx" },
-    outdir: siteFolder,
-    format: "iife",
-    minify: true,
-  }).catch((error) => {
+  const common = { ...siteOptions, outdir: siteFolder, minify: true };
+  const results = await Promise.all([
+    build({
+      ...common,
+      metafile: true,
+      entryPoints: { site: "www/main.ts" },
+      format: "iife",
+      loader: { ".woff2": "file" },
+      // www/script/run.ts starts a worker from this function's text.
+      banner: { js: "(function brinkTutorial() {" },
+      footer: { js: "})();" },
+    }),
+    build({ ...common, metafile: true, entryPoints: engines(), format: "esm" }),
+  ]).catch((error) => {
     throw error.errors ? new Failure("bundling the tutorial failed") : error;
   });
-  copyFileSync(inRoot("www", "index.html"), inRoot("dist", "tutorial", "index.html"));
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  writeFileSync(join(siteFolder, "licences.txt"), licences(inputs));
+  copyFileSync(inRoot("www", "index.html"), join(siteFolder, "index.html"));
 }

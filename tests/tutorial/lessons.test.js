@@ -9,6 +9,7 @@ import {
   openLesson,
   play,
   readLessons,
+  reset,
   serveSite,
   visit,
 } from "./site.js";
@@ -24,8 +25,7 @@ for (const lesson of lessons) {
     await play(page, challenge.wrong);
     assert.match(await check(page), /^Not yet/);
 
-    await page.reload();
-    await openLesson(page, lesson);
+    await reset(page);
     await followSteps(page);
     const errors = await page.locator(".terminal .error").allInnerTexts();
     const meant = steps.flatMap(({ commands = [] }) => commands).filter(({ fails }) => fails);

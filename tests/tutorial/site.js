@@ -59,6 +59,12 @@ export async function openLesson(page, lesson) {
   await settled(page);
 }
 
+export async function reset(page, button = "Reset this page") {
+  await page.getByRole("button", { name: "Reset", exact: true }).click();
+  await page.getByRole("button", { name: button }).click();
+  await settled(page);
+}
+
 /** Clicks every command of the steps, a turn of the event loop apart. */
 export async function followSteps(page) {
   await page.evaluate(async () => {

@@ -1,6 +1,6 @@
 // One client of the store: the lines that wait to run, and what has been printed.
 import type { Db } from "brinkdb";
-import { formatted, type Screen, Session, toBytes, type Value } from "brinkdb/prompt";
+import { formatted, type Screen, Session, toBytes } from "brinkdb/prompt";
 import { Signal } from "./signal.ts";
 
 /** The page stays quick however much is printed. */
@@ -23,24 +23,29 @@ function clipped(text: string): string {
 export class Terminal extends Signal {
   entries: Entry[] = [];
   readonly #store: Db;
-  readonly #ran: () => void;
-  readonly #hides: (value: Value) => boolean;
+  readonly #ran: (line: string) => void;
+  readonly #isMuted: () => boolean;
   #session: Session;
   #waiting: string[] = [];
   #busy = false;
   #ids = 0;
 
-  /** `ran` is called after each line. Replies that `hides` picks are not printed. */
-  constructor(store: Db, ran: () => void, hides: (value: Value) => boolean) {
+  /** `ran` is called after each line. Nothing is printed while `isMuted` says so. */
+  constructor(store: Db, ran: (line: string) => void, isMuted: () => boolean) {
     super();
     this.#store = store;
     this.#ran = ran;
-    this.#hides = hides;
+    this.#isMuted = isMuted;
     this.#session = this.#connect();
   }
 
   get prompt(): string {
     return this.#session.prompt;
+  }
+
+  /** The one that SELECT chose. */
+  get database(): number {
+    return Number(/\[(\d+)\]/.exec(this.prompt)?.[1] ?? 0);
   }
 
   get state(): "ready" | "blocked" | "listening" {
@@ -87,7 +92,7 @@ export class Terminal extends Signal {
   #connect(): Session {
     const screen: Screen = {
       show: (value) => {
-        if (!this.#hides(value)) this.print(value.type === "error" ? "error" : "reply", formatted(value));
+        if (!this.#isMuted()) this.print(value.type === "error" ? "error" : "reply", formatted(value));
       },
       // A page has nothing to leave.
       text: (text) => this.print("reply", text.replace(/^ {2}QUIT .*\n/m, "").trimEnd()),
@@ -110,7 +115,7 @@ export class Terminal extends Signal {
         this.#session = this.#connect();
         this.print("note", "(disconnected, and connected again)");
       }
-      this.#ran();
+      this.#ran(line);
     }
     this.#busy = false;
     this.emit();
