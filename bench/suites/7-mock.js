@@ -8,7 +8,7 @@ const WARM_UP_ROUNDS = 20;
 const ROUNDS = 11;
 const WORST = 5;
 const NOT_DATA =
-  `auth command config discard echo eval evalsha info lastsave lolwut ping psubscribe publish pubsub
+  `auth cluster command config discard echo eval evalsha info lastsave lolwut ping psubscribe publish pubsub
   quit role save subscribe time unwatch watch`.split(/\s+/);
 
 const ten = (words) => Array.from({ length: 10 }, (_, at) => words(at)).join(" ");

@@ -30,8 +30,8 @@ export class Connection implements Channel {
     return this.instance.now();
   }
 
-  begin(command: number): Writer {
-    return this.instance.begin().command(command);
+  begin(command: number, now?: number): Writer {
+    return this.instance.begin(now).command(command);
   }
 
   send<R, C>(read: (reader: Reader, context: C) => R, context?: C): R {

@@ -16,7 +16,8 @@ export interface Growth {
 
 /** Carries one command at a time: `begin`, write its arguments, then `send`, with no user code in between. */
 export interface Channel {
-  begin(command: number): Writer;
+  /** A caller that has just read `now()` may pass that on, since reading a clock is dear. */
+  begin(command: number, now?: number): Writer;
   /** Runs the command. An error is thrown; any other reply goes to `read`, which must copy what it keeps. */
   send<R, C = undefined>(read: (reader: Reader, context: C) => R, context?: C): R | Promise<R>;
   /** @internal Runs commands in order, in one trip. An error stands in the place of its reply. */

@@ -95,8 +95,8 @@ export class Instance implements Backing, Upkeep {
   }
 
   /** Starts a request. No user code may run from here until its replies are read. */
-  begin(): Writer {
-    this.#now = this.now();
+  begin(now: number = this.now()): Writer {
+    this.#now = now;
     this.ready();
     if (this.#inputSize > KEPT_INPUT) this.resize(FIRST_INPUT);
     this.writer.at = 0;

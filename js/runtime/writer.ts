@@ -52,13 +52,29 @@ export class Writer {
   }
 
   text(text: string): this {
+    const { length } = text;
+    const at = this.at + 4;
+    if (length <= SHORT && at + length <= this.#capacity && copyAscii(text, this.#bytes, at)) {
+      this.#view.setUint32(at - 4, length, true);
+      this.at = at + length;
+      return this;
+    }
     const start = this.#open();
     this.#appendText(text);
     return this.#close(start);
   }
 
   number(value: number): this {
-    return this.text(`${value}`);
+    if (value !== (value & 0x7fffffff)) return this.text(`${value}`);
+    // Most are counts and times, and making a string of one costs more than writing its digits.
+    let digits = 1;
+    for (let next = 10; next <= value; next *= 10) digits++;
+    this.#need(4 + digits);
+    this.#view.setUint32(this.at, digits, true);
+    this.at += 4 + digits;
+    for (let at = this.at, rest = value | 0; digits > 0; digits--, rest = (rest / 10) | 0)
+      this.#bytes[--at] = 48 + (rest % 10);
+    return this;
   }
 
   /** One argument made of three parts. Joining them as strings first would cost more than the command. */
@@ -93,7 +109,8 @@ export class Writer {
   /** Whatever a user passed. An array stands for its items. */
   argument(value: unknown, nested = false): void {
     if (typeof value === "string") this.text(value);
-    else if (typeof value === "number" || typeof value === "bigint") this.text(`${value}`);
+    else if (typeof value === "number") this.number(value);
+    else if (typeof value === "bigint") this.text(`${value}`);
     else if (ArrayBuffer.isView(value))
       this.#binary(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
     else if (value instanceof ArrayBuffer) this.#binary(new Uint8Array(value));

@@ -140,7 +140,7 @@ impl Engine {
     }
 
     /// Tells subscribers and blocked clients what has changed.
-    #[inline]
+    #[inline(always)]
     fn spread_news(&mut self) {
         if self.keyspace.has_news() {
             self.publish_notices();

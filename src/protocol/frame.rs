@@ -24,11 +24,8 @@ pub fn take<'a>(input: &mut &'a [u8]) -> Option<(u32, &'a [u8])> {
 
 #[inline(always)]
 pub fn unpack<'a>(mut packed: &'a [u8], args: &mut ArgList<'a>) -> Result {
-    while let Some(arg) = take_sized(&mut packed) {
-        check(args.len() < MAX_ARGUMENTS, "TOOLARGE a command takes at most 4194304 arguments")?;
-        args.push(arg);
-    }
-    Ok(())
+    args.extend(core::iter::from_fn(|| take_sized(&mut packed)).take(MAX_ARGUMENTS + 1));
+    check(args.len() <= MAX_ARGUMENTS, "TOOLARGE a command takes at most 4194304 arguments")
 }
 
 /// The arguments that [`pack`] was given.

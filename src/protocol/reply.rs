@@ -261,7 +261,12 @@ impl Reply {
     #[inline]
     fn put<const N: usize>(&mut self, bytes: [u8; N]) {
         if self.fits(N) {
-            self.bytes.extend_from_slice(&bytes);
+            let len = self.bytes.len();
+            // SAFETY: `fits` has made the room, which is filled before it counts. `extend_from_slice` is a call here.
+            unsafe {
+                self.bytes.as_mut_ptr().add(len).cast::<[u8; N]>().write(bytes);
+                self.bytes.set_len(len + N);
+            }
         }
     }
 

@@ -69,14 +69,13 @@ export class Analytics {
     const path = pathOf(view.path);
     const visitor = visitorOf(view.visitor);
     const referrer = referrerOf(view.referrer);
-    const time = at === undefined ? this.#channel.now() : timeOf(at);
-    this.#beginView(time, path, referrer).text(visitor);
+    this.#beginView(at === undefined ? undefined : timeOf(at), path, referrer).text(visitor);
     return this.#channel.send(readNothing);
   }
 
   /** @internal As `track`, for a visitor who is known by a secret. Only its hash leaves this isolate. */
   trackHashed(path: string, referrer: string, secret: string): void | Promise<void> {
-    this.#beginView(this.#channel.now(), path, referrer).hashed(NOTHING, secret);
+    this.#beginView(undefined, path, referrer).hashed(NOTHING, secret);
     return this.#channel.send(readNothing);
   }
 
@@ -132,9 +131,11 @@ export class Analytics {
     return names.map((name, index) => ({ name, ...(totals[index] as ViewCounts) })).sort(order);
   }
 
-  #beginView(time: number, path: string, referrer: string): Writer {
+  #beginView(at: number | undefined, path: string, referrer: string): Writer {
+    const now = this.#channel.now();
+    const time = at ?? now;
     if (time < this.#hour.start || time >= this.#hour.end) this.#enterHourAt(time);
-    return this.#channel.begin(VIEWS_TRACK).raw(this.#hourArguments).text(path).text(referrer);
+    return this.#channel.begin(VIEWS_TRACK, now).raw(this.#hourArguments).text(path).text(referrer);
   }
 
   #enterHourAt(time: number): void {
