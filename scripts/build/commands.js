@@ -64,6 +64,9 @@ function signatures({ syntax, arity, blocking }) {
   if (repeated && ` ${words.join(" ")}`.endsWith(` ${repeated}`)) {
     const fields = /^(key|field) value$/.test(repeated) ? " | Fields" : "";
     lists.push([...named.slice(0, -repeated.split(" ").length), `all: readonly Argument[]${fields}`]);
+  } else if (/^\w+$/.test(repeated) && syntax === `${words.join(" ")} [${repeated} ...]`) {
+    // A list that may be empty, as PFADD's.
+    lists.push([...named, "all: readonly Argument[]"]);
   }
   return lists;
 }
