@@ -62,7 +62,9 @@ async function start(cwd, workers) {
   const stdio = ["ignore", "inherit", "pipe", "pipe"];
   const child = spawn(binary, ["serve", "config.capnp", "--control-fd=3"], { cwd, stdio });
   const exited = once(child, "exit");
-  process.once("exit", () => child.kill("SIGKILL"));
+  const kill = () => child.kill("SIGKILL");
+  process.once("exit", kill);
+  child.once("exit", () => process.off("exit", kill));
   let log = "";
   child.stderr.on("data", (chunk) => {
     log += chunk;
