@@ -1,10 +1,9 @@
 // What each npm script does, once run.js has put its tools on PATH.
-import { pathToFileURL } from "node:url";
 import { readTable } from "./build/commands.js";
 import { build, generate } from "./build/index.js";
 import { writeReference } from "./build/reference.js";
 import { settings } from "./build/settings.js";
-import { Failure, inRoot, run, say } from "./shell.js";
+import { Failure, run, say } from "./shell.js";
 
 /**
  * @param {string} program
@@ -45,8 +44,7 @@ const TASKS = {
 
   async start() {
     await build("release");
-    await import("./own-package.js");
-    await import(pathToFileURL(inRoot("examples", "node", "main.js")).href);
+    await import("./start.js");
   },
 
   async lint() {

@@ -53,7 +53,7 @@ export interface Challenge {
   hint: Prose;
   /** True, or a sentence that says what is still wrong. */
   check(store: Db, clock: Clock): true | Prose | Promise<true | Prose>;
-  /** Must pass, both on a fresh lesson and after its steps. The learner may look at its commands. */
+  /** Must pass after the steps. The learner may look at its commands. */
   solution: Move[];
   /** A likely mistake, which must fail. */
   wrong: Move[];

@@ -15,7 +15,7 @@ if (chosen && !(/^\d+$/.test(chosen) && Number(chosen) <= 65535)) {
 const server = createServer(getRequestListener(createApp().fetch));
 server.on("listening", () => {
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-  console.log(`Brink is running at http://${HOST}:${port}/`);
+  console.log(`The example app is at http://${HOST}:${port}/`);
 });
 server.on("error", (/** @type {NodeJS.ErrnoException} */ error) => {
   if (error.code === "EADDRINUSE" && !chosen) return server.listen(0, HOST);

@@ -43,7 +43,7 @@ async function run(flags: Flags): Promise<number> {
     return 0;
   }
   if (flags.action === "tutorial") {
-    const site = await serveTutorial(flags.port);
+    const site = await serveTutorial(new URL("tutorial/", import.meta.url), flags.port);
     await untilStopped(`The tutorial is at ${site.url}\n`);
     site.close();
     return 0;

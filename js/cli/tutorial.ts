@@ -35,8 +35,11 @@ function filesOf(folder: URL): RequestListener {
 }
 
 /** Without a port it takes the usual one, or any if that is in use. */
-export function serveTutorial(port: number | undefined): Promise<{ url: string; close(): void }> {
-  const server = createServer(filesOf(new URL("tutorial/", import.meta.url)));
+export function serveTutorial(
+  folder: URL,
+  port: number | undefined,
+): Promise<{ url: string; close(): void }> {
+  const server = createServer(filesOf(folder));
   const close = (): void => {
     server.close();
     server.closeAllConnections();

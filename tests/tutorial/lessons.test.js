@@ -1,4 +1,4 @@
-// Every lesson, from its first step to its challenge. LESSON=name,name picks some.
+// Every lesson, from its first step to its challenge, after the server has gone. LESSON=name,name picks some.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launchChromium } from "../support/chromium.js";
@@ -16,11 +16,16 @@ import {
 
 const [lessons, browser, site] = await Promise.all([readLessons(), launchChromium(), serveSite()]);
 after(() => Promise.all([browser.close(), site.stop()]));
+const page = await visit(browser, site.url);
+for (const lesson of lessons.filter(({ engine }) => engine)) await openLesson(page, lesson);
+await page.waitForLoadState("load");
+await page.evaluate(() => document.fonts.ready.then(() => {}));
+await site.stop();
 
 for (const lesson of lessons) {
   test(`${lesson.id}: a wrong answer fails, and the solution passes`, async () => {
     const { steps, challenge } = lesson;
-    const page = await visit(browser, `${site.url}/#/${lesson.id}`);
+    page.errors.length = 0;
     await openLesson(page, lesson);
     await play(page, challenge.wrong);
     assert.match(await check(page), /^Not yet/);
@@ -35,6 +40,5 @@ for (const lesson of lessons) {
     assert.match(await check(page), /^Solved/);
     await assertAccessible(page);
     assert.deepEqual(page.errors, []);
-    await page.context().close();
   });
 }

@@ -46,7 +46,7 @@ export default {
     wrong: ["SET reset:grace f81d4fae EX 15"],
   },
   worker: {
-    text: "Each command is a method, with the same arguments. A Durable Object holds the data.",
+    text: "A token that is good for 15 minutes.",
     code: `
 import { connect } from "brinkdb/cloudflare";
 export { BrinkObject } from "brinkdb/cloudflare";

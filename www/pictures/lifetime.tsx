@@ -15,7 +15,12 @@ export function Lifetime({ store, clock, revision, run }: PictureProps) {
   const sample = (): void => {
     const latest = { at: clock.now(), seconds: Math.max(store.pttl(KEY), 0) / 1000 };
     const isRecent = ({ at }: Sample): boolean => at < latest.at && at > latest.at - 2000 * SPAN_SECONDS;
-    setSamples((earlier) => [...earlier.filter(isRecent), latest]);
+    setSamples((earlier) => {
+      // The clock may have jumped past the moment at which the key ran out.
+      const last = earlier.at(-1) ?? latest;
+      const end = last.seconds > 0 ? [{ at: last.at + last.seconds * 1000, seconds: 0 }] : [];
+      return [...[...earlier, ...end].filter(isRecent), latest];
+    });
   };
   const { at: now, seconds: left } = samples.at(-1) ?? { at: 0, seconds: 0 };
   useLayoutEffect(sample, [revision]);
