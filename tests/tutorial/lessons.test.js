@@ -38,6 +38,7 @@ for (const lesson of lessons) {
     assert.match(await check(page), /^Not yet/, "the steps alone must not solve the challenge");
     await play(page, challenge.solution);
     assert.match(await check(page), /^Solved/);
+    assert.deepEqual(await page.locator(".lesson > section > .broken").allInnerTexts(), []);
     await assertAccessible(page);
     assert.deepEqual(page.errors, []);
   });

@@ -68,6 +68,18 @@ test("on a phone the menu leads to a lesson, whose replies and keys are in sight
   await page.context().close();
 });
 
+test("a picture that throws leaves the lesson working, and comes back", async () => {
+  const page = await visit(browser, `${site.url}/#/expiry`);
+  await page.evaluate(() => {
+    brink.store.pttl = () => brink.store.get("list");
+  });
+  await type(page, "RPUSH list a");
+  await page.getByText("This picture cannot be drawn: WRONGTYPE").waitFor();
+  await type(page, "DEL list");
+  await page.getByRole("figure").waitFor();
+  await page.context().close();
+});
+
 test("the server has the site's files and no others", async () => {
   const status = async (path) => {
     const [response] = await once(get(site.url, { path }), "response");

@@ -43,9 +43,15 @@ test("pasted lines run in turn, and print as in redis-cli", async () => {
   assert.match((await log().locator(".error").allInnerTexts()).join(), /closing " is missing.*WRONGTYPE/);
 });
 
+test("a long paste runs whole, and waits behind a blocking command", async () => {
+  await paste(`BLPOP go 0\n${"INCR n\n".repeat(3000)}`);
+  await shows(page, "with 3000 more to run");
+  await type(page, "RPUSH go now", "B");
+  await shows(card("n"), "3000");
+});
+
 test("the prompt completes, hints and recalls, and lets Tab go when there is nothing to complete", async () => {
-  await type(page, "PING");
-  await prompt.pressSequentially("zincr");
+  await page.keyboard.type("/PING\nzincr");
   await prompt.press("Tab");
   assert.equal(await prompt.inputValue(), "zincrby ");
   await shows(page.locator(".ghost"), "key increment member");

@@ -42,10 +42,11 @@ function Chapters({ isFull }: { isFull: boolean }) {
   });
 }
 
-export function SideBar() {
+export function SideBar({ onPick }: { onPick(): void }) {
   const { id } = useSignal(site).place;
   return (
-    <nav id="contents" class="contents" aria-label="Lessons">
+    // biome-ignore lint/a11y/useKeyWithClickEvents: Enter on a link is a click too
+    <nav id="contents" class="contents" aria-label="Lessons" onClick={onPick}>
       <a href="#/" aria-current={id === "" ? "page" : undefined}>
         Welcome
       </a>

@@ -1,4 +1,5 @@
 import lessons from "all-lessons";
+import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import type { Bench } from "../bench/bench.ts";
 import { useSignal } from "../bench/signal.ts";
 import type { Listed, Picture } from "../lesson.ts";
@@ -10,6 +11,12 @@ import { site } from "./site.ts";
 
 function Drawn({ picture: Picture, bench }: { picture: Picture; bench: Bench }) {
   const { store, clock, revision, changed, open, run } = useSignal(bench);
+  // The learner can put anything under a key that a picture reads. The next command may mend it.
+  const [error, retry] = useErrorBoundary();
+  useLayoutEffect(() => {
+    if (error) retry();
+  }, [revision]);
+  if (error) return <p class="broken">This picture cannot be drawn: {error.message}</p>;
   return <Picture {...{ store, clock, revision, changed, open, run }} />;
 }
 

@@ -45,15 +45,21 @@ function Page() {
     main.current?.querySelector("h1")?.focus({ preventScroll: true });
   }, [place]);
   useLayoutEffect(() => {
-    const close = ({ key }: KeyboardEvent): void => void (key === "Escape" && setMenuOpen(false));
-    addEventListener("keydown", close);
-    return () => removeEventListener("keydown", close);
+    const onKey = (event: KeyboardEvent): void => {
+      if (event.key === "Escape") setMenuOpen(false);
+      const isTyping = (event.target as Element).closest("input, [contenteditable], dialog") !== null;
+      if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      main.current?.querySelector<HTMLElement>(".terminal input")?.focus();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
   }, []);
 
   return (
     <div class="page" data-menu={isMenuOpen}>
       <Header isMenuOpen={isMenuOpen} onMenu={() => setMenuOpen(!isMenuOpen)} />
-      <SideBar />
+      <SideBar onPick={() => setMenuOpen(false)} />
       <button
         type="button"
         class="veil"

@@ -3,6 +3,7 @@ import { isText, recall, remember } from "./local.ts";
 
 /** Follows the system until the learner picks the other one. */
 class Theme extends Signal {
+  name = "light";
   readonly #system = matchMedia("(prefers-color-scheme: dark)");
   #picked = recall("theme", isText);
 
@@ -10,10 +11,6 @@ class Theme extends Signal {
     super();
     this.#system.addEventListener("change", () => this.#apply());
     this.#apply();
-  }
-
-  get name(): string {
-    return this.#picked ?? (this.#system.matches ? "dark" : "light");
   }
 
   toggle(): void {
@@ -24,6 +21,8 @@ class Theme extends Signal {
   }
 
   #apply(): void {
+    // Only here: Chromium sends no event for a change that a read of `matches` has seen first.
+    this.name = this.#picked ?? (this.#system.matches ? "dark" : "light");
     document.documentElement.dataset.theme = this.name;
     this.emit();
   }

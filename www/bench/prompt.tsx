@@ -92,13 +92,17 @@ export function Prompt({ terminal, client, children }: Props) {
     const { value, selectionStart, selectionEnd } = input.current as HTMLInputElement;
     enter(value.slice(0, selectionStart ?? 0) + text + value.slice(selectionEnd ?? 0));
   };
+  // Not by touch, which would raise a keyboard over the replies.
+  const onPointerUp = ({ pointerType }: PointerEvent): void => {
+    if (pointerType === "mouse" && getSelection()?.isCollapsed) input.current?.focus();
+  };
   const pick = (word: string): void => {
     show(`${stem}${word} `);
     input.current?.focus();
   };
 
   return (
-    <div class="terminal" data-client={client}>
+    <div class="terminal" data-client={client} onPointerUp={onPointerUp}>
       <div class="terminal-head">
         <span class={`client client-${client}`}>Client {client}</span>
         {children}
@@ -107,7 +111,7 @@ export function Prompt({ terminal, client, children }: Props) {
         {entries.length === 0 && (
           <pre class="note">
             {client === "A"
-              ? "Type a Redis command, or HELP. Tab completes."
+              ? "Type a Redis command, or HELP. Tab completes, and / brings you here."
               : "Another connection to the same store."}
           </pre>
         )}

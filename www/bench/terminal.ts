@@ -6,6 +6,8 @@ import { Signal } from "./signal.ts";
 /** The page stays quick however much is printed. */
 const KEPT_ENTRIES = 300;
 const KEPT_CHARACTERS = 20_000;
+/** A long paste is drawn, and lets the page take input, this often. */
+const SLICE_MS = 50;
 
 export interface Entry {
   id: number;
@@ -81,7 +83,7 @@ export class Terminal extends Signal {
       ...this.entries.slice(1 - KEPT_ENTRIES),
       { id: this.#ids++, kind, text: clipped(text), prompt },
     ];
-    this.emit();
+    if (this.#waiting.length === 0) this.emit();
   }
 
   close(): void {
@@ -103,10 +105,13 @@ export class Terminal extends Signal {
 
   async #drain(): Promise<void> {
     this.#busy = true;
+    let since = performance.now();
     for (let line = this.#waiting.shift(); line !== undefined; line = this.#waiting.shift()) {
       this.print("command", line, this.prompt);
       try {
-        await this.#session.run(toBytes(line));
+        const running = this.#session.run(toBytes(line));
+        if (this.#session.isBlocked) this.emit();
+        await running;
       } catch (error) {
         this.print("error", `(error) ${(error as Error).message}`);
       }
@@ -116,6 +121,10 @@ export class Terminal extends Signal {
         this.print("note", "(disconnected, and connected again)");
       }
       this.#ran(line);
+      if (this.#waiting.length === 0 || performance.now() - since < SLICE_MS) continue;
+      this.emit();
+      await new Promise((resolve) => setTimeout(resolve));
+      since = performance.now();
     }
     this.#busy = false;
     this.emit();

@@ -3,13 +3,13 @@ import type { Lesson } from "../lesson.ts";
 export default {
   chapter: "Data types",
   title: "Sorted sets",
-  summary: "A set whose members each have a score, and are always kept in its order.",
+  summary: "Members with scores, always kept in order.",
   setup(store) {
     store.zadd("reminders", 9, "standup", 12, "lunch", 15, "review", 18, "gym");
   },
   steps: [
     {
-      title: "Members with scores",
+      title: "A score for each member",
       text: `\`ZADD\` takes a score, then its member. The set is sorted as you write, so reading the top
         few is quick however large it is.`,
       commands: ["ZADD points 420 ada 310 grace 180 alan", "ZRANGE points 0 1 REV WITHSCORES"],
