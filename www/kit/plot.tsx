@@ -8,6 +8,7 @@ import type { Tone } from "./controls.tsx";
 import { compact } from "./format.ts";
 
 export interface Series {
+  /** An empty one keeps the series out of the legend. */
   label: string;
   tone: Tone;
   /** One for each x. Null leaves a gap. */
@@ -108,7 +109,7 @@ export function Plot(props: PlotProps) {
   return (
     <div class="plot">
       <div ref={host} role="img" aria-label={label} />
-      <Legend items={series} />
+      <Legend items={series.filter(({ label }) => label !== "")} />
     </div>
   );
 }
