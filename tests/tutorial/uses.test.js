@@ -7,8 +7,8 @@ import { assertAccessible, check, play, serveSite, settled, visit } from "./site
 const [browser, site] = await Promise.all([launchChromium(), serveSite()]);
 after(() => Promise.all([browser.close(), site.stop()]));
 
-async function lesson(t, id) {
-  const page = await visit(browser, `${site.url}/#/${id}`);
+async function lesson(t, id, options) {
+  const page = await visit(browser, `${site.url}/#/${id}`, options);
   t.after(async () => {
     await page.context().close();
     assert.deepEqual(page.errors, []);
@@ -52,6 +52,8 @@ test("a login is lost on the other server and at a restart, unless the store is 
   await figure("Two servers").getByText("no session").waitFor();
   await press("Add to cart");
   assert.equal((await answers()).at(-1), refused);
+  await play(page, ["SETRANGE ballast 100000 x", "CONFIG SET maxmemory 64kb", { press: "Log in" }]);
+  assert.match((await answers()).at(-1), /^500 OOM/);
 });
 
 test("only the fixed window lets twice its limit through at the edge", async (t) => {
@@ -64,7 +66,7 @@ test("only the fixed window lets twice its limit through at the edge", async (t)
     "Token bucket": [5, 5, 5],
     "Leaky bucket": [6, 4, 5],
   });
-  for (const [traffic, sent] of Object.entries({ Steady: 20, Bursts: 21 })) {
+  for (const [traffic, sent] of Object.entries({ Steady: 20, Bursts: 18 })) {
     await press(traffic);
     const lanes = await rows(figure("Five ways"), ".limit-lane");
     for (const [passed, denied] of Object.values(lanes)) assert.equal(passed + denied, sent);
@@ -97,21 +99,28 @@ test("a million visitors take megabytes in a set, and 12 KB in a HyperLogLog tha
   assert.match(await stat(race, "HyperLogLog's"), /^12\.\d KB$/);
 });
 
-test("the million can be stopped, and ends quietly when the learner leaves", async (t) => {
-  const { page, figure } = await lesson(t, "page-views");
-  // In one script, so that a slow machine cannot miss the moment.
-  const start = () =>
-    figure("A set against").evaluate(async (race) => {
-      race.querySelector("button").click();
-      while (race.ariaBusy !== "true") await new Promise((resolve) => setTimeout(resolve));
-      window.race = race;
-    });
-  await start();
-  await page.evaluate(() => race.ariaBusy === "true" && race.querySelector("button").click());
+test("the million can be stopped by keyboard, and ends quietly when the learner leaves", async (t) => {
+  const { page, figure } = await lesson(t, "page-views", { reducedMotion: "no-preference" });
+  const race = figure("A set against");
+  // The run paces itself by timers. With those held, it cannot end before it is stopped.
+  await page.clock.install({ time: 0 });
+  await page.reload();
   await settled(page);
-  assert.notEqual(await stat(figure("A set against"), "SCARD"), "1,000,000");
-  await start();
+  await page.clock.pauseAt(3_600_000);
+  const enter = async (label) => {
+    await page.keyboard.press("Enter");
+    await race.getByRole("button", { name: label }).waitFor();
+  };
+  await race.getByRole("button").focus();
+  await enter("Stop");
+  await race.locator("dd").first().getByText("10").waitFor();
+  await enter("Send another million");
+  await page.clock.runFor(200);
+  assert.equal(await stat(race, "SCARD"), "10");
+
+  await enter("Stop");
   await page.evaluate(() => location.assign("#/sessions"));
+  await page.clock.resume();
   await figure("Two servers").waitFor();
   await settled(page);
 });

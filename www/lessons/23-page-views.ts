@@ -79,7 +79,7 @@ export default {
   },
   worker: {
     text: `The middleware counts each HTML page that a browser asks for. It leaves out bots, and needs no cookie or
-      script. \`dashboard(site, { authorize })\`, from the same module, draws the counts.`,
+      script. \`dashboard()\`, from the same module, draws the counts.`,
     code: `
 import { env } from "cloudflare:workers";
 import { analytics } from "brinkdb";

@@ -7,11 +7,14 @@ import "./balancer.css";
 type Data = { cart: number };
 type Logins = ReturnType<typeof loginsOn>;
 
-interface Visit {
+interface Reply {
+  status: 200 | 401 | 500;
+  answer: string;
+}
+
+interface Visit extends Reply {
   request: string;
   server: number;
-  status: 200 | 401;
-  answer: string;
 }
 
 const USER = "ada";
@@ -39,6 +42,7 @@ function Site({ store, clock, revision, changed, open, shared }: PictureProps & 
   const [stores] = useState(() => (shared ? [store, store] : [open(), open()]));
   const [cookie, setCookie] = useState<string>();
   const [visits, setVisits] = useState<Visit[]>([]);
+  const [restarted, setRestarted] = useState(false);
   const [held, setHeld] = useState<ListedSession<Data>[][]>([]);
   const look = (): void => {
     // The learner may have put anything under these keys, and then there are no sessions to show.
@@ -51,9 +55,14 @@ function Site({ store, clock, revision, changed, open, shared }: PictureProps & 
 
   const send = async (request: string, handle: (logins: Logins) => Promise<string | null>): Promise<void> => {
     const server = visits.length % 2;
-    const answer = await handle(loginsOn(stores[server] as Db));
-    const status = answer === null ? 401 : 200;
-    setVisits([...visits, { request, server, status, answer: answer ?? "Who are you?" }]);
+    const reply = await handle(loginsOn(stores[server] as Db)).then(
+      (answer): Reply =>
+        answer === null ? { status: 401, answer: "Who are you?" } : { status: 200, answer },
+      // At the prompt, the learner can fill the shared store or overwrite its keys.
+      (error: Error): Reply => ({ status: 500, answer: error.message }),
+    );
+    setVisits([...visits, { request, server, ...reply }]);
+    setRestarted(false);
     changed();
   };
   const logIn = async (logins: Logins): Promise<string> => {
@@ -70,12 +79,17 @@ function Site({ store, clock, revision, changed, open, shared }: PictureProps & 
   };
   const restart = (): void => {
     if (!shared) for (const own of stores) own.flushall();
+    setRestarted(true);
     changed();
   };
 
   const last = visits.at(-1);
   const toneOf = (server?: number): string =>
-    last && (server ?? last.server) === last.server ? (last.status === 200 ? "served" : "refused") : "";
+    last && !restarted && (server ?? last.server) === last.server
+      ? last.status === 200
+        ? "served"
+        : "refused"
+      : "";
   const wires = (ends: (x: number) => string) => (
     <svg class="balancer-wires" viewBox="0 0 100 20" preserveAspectRatio="none" aria-hidden="true">
       {[25, 75].map((x, server) => (
@@ -101,7 +115,10 @@ function Site({ store, clock, revision, changed, open, shared }: PictureProps & 
         <div class="balancer-servers">
           {[0, 1].map((server) => (
             <div key={server} class={`balancer-node ${toneOf(server)}`}>
-              <b>Server {server + 1}</b>
+              <b>
+                Server {server + 1}
+                {restarted && ", restarted"}
+              </b>
               {shared ? (
                 <span>keeps nothing</span>
               ) : (

@@ -19,8 +19,8 @@ const TRAFFIC = {
   },
   Steady: { times: evenly(0, 20, 1000), about: "One request a second for 20 s: twice what is allowed." },
   Bursts: {
-    times: [2000, 8500, 17_000].flatMap((from) => evenly(from, 7, 60)),
-    about: "Three bursts of seven, as when a page loads.",
+    times: [2000, 8500, 17_000].flatMap((from) => evenly(from, 6, 60)),
+    about: "Three bursts of six, as when a page loads.",
   },
 };
 type Traffic = keyof typeof TRAFFIC;

@@ -129,8 +129,6 @@ export function Registers({ open }: PictureProps) {
             Add {count(amount)}
           </Button>
         ))}
-      </Controls>
-      <Controls>
         <Button onClick={() => send(0)}>Everyone returns</Button>
         <Button kind="quiet" onClick={empty}>
           Empty it

@@ -88,7 +88,7 @@ export function Stall({ open }: PictureProps) {
     >
       <Controls>
         {NAMES.map((way) => (
-          <Button key={way} kind="primary" onClick={() => run(way)}>
+          <Button key={way} kind="primary" onClick={() => work.busy || run(way)}>
             Run {way}
           </Button>
         ))}

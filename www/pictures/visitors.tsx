@@ -108,12 +108,12 @@ export function Visitors({ open }: PictureProps) {
         series={[
           { label: "Error of PFCOUNT", tone: "teal", shape: "area", values: along(errorOf) },
           {
-            label: "Standard error, +0.81%",
+            label: "Standard error",
             tone: "muted",
             shape: "dashed",
             values: STOPS.map(() => STANDARD_ERROR),
           },
-          { label: "and -0.81%", tone: "muted", shape: "dashed", values: STOPS.map(() => -STANDARD_ERROR) },
+          { label: "", tone: "muted", shape: "dashed", values: STOPS.map(() => -STANDARD_ERROR) },
         ]}
         height={160}
         xAxis={X_AXIS}
