@@ -54,7 +54,7 @@ interface ChoiceProps<T> {
   label: string;
   value: T;
   options: readonly (T | readonly [value: T, label: string])[];
-  onChange(value: T): void;
+  onChange(value: NoInfer<T>): void;
 }
 
 /** One of a few, side by side. */
