@@ -17,7 +17,7 @@ export function wantsStillness(): boolean {
 }
 
 /** A message, since browsers hold a timer back by 4 ms. */
-function nextTurn(): Promise<void> {
+export function nextTurn(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = () => resolve(port1.close());
