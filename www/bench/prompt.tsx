@@ -126,7 +126,7 @@ export function Prompt({ terminal, client, children }: Props) {
       {state === "ready" && (topic || words.length > 0) && (
         <div class="assist">
           {topic && (words.length === 0 || stem === "")
-            ? topic.summary
+            ? topic.summary.replaceAll("`", "")
             : words.slice(0, SUGGESTIONS).map((word) => (
                 <button type="button" tabIndex={-1} key={word} onClick={() => pick(word)}>
                   {word}
