@@ -1,4 +1,5 @@
 // What each npm script does, once run.js has put its tools on PATH.
+import { availableParallelism } from "node:os";
 import { readTable } from "./build/commands.js";
 import { build, generate } from "./build/index.js";
 import { writeReference } from "./build/reference.js";
@@ -29,7 +30,9 @@ function checkTypes() {
 
 /** @param {string[]} files */
 function testPackage(files) {
-  step("node", "--test", "--test-reporter=spec", "--test-timeout=900000", ...files);
+  // Node's default leaves a core free, and most of these tests spend half their time waiting.
+  const together = `--test-concurrency=${availableParallelism() + 1}`;
+  step("node", "--test", "--test-reporter=spec", "--test-timeout=900000", together, ...files);
 }
 
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
