@@ -30,6 +30,7 @@ export type { Job } from "./patterns/queue/job.ts";
 export { type Queue, queue } from "./patterns/queue/queue.ts";
 export type * from "./patterns/queue/types.ts";
 export type { QueueWorker } from "./patterns/queue/worker.ts";
+export { type Ring, type RingMember, type RingOptions, ring } from "./patterns/ring/ring.ts";
 export {
   type ListedSession,
   type Session,

@@ -1,17 +1,17 @@
 // The cache's methods.
-import { channelOf, type Store } from "../../client/store.ts";
+import { type Channel, channelOf, type Store } from "../../client/store.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import { callback, wellFormed } from "../../runtime/options.ts";
 import { WriteBack } from "./back.ts";
 import { Loads } from "./loads.ts";
 import { Settings, type Terms } from "./settings.ts";
-import { type Found, Steps } from "./steps.ts";
+import { type Entries, type Found, type Spreader, Steps } from "./steps.ts";
 import { Tier } from "./tier.ts";
 import type { CacheOptions, EntryOptions, Loader } from "./types.ts";
 
 export class Cache<Value = unknown> {
   readonly #settings: Settings<Value>;
-  readonly #steps: Steps;
+  readonly #steps: Entries;
   readonly #loads: Loads<Value>;
   readonly #back: WriteBack<Value> | undefined;
   readonly #tier: Tier | undefined;
@@ -21,14 +21,19 @@ export class Cache<Value = unknown> {
 
   /** @internal */
   constructor(store: Store, options: CacheOptions<Value>) {
-    const channel = channelOf("cache", store);
+    const channel = channelOf("cache", store) as Channel | Spreader;
     const settings = new Settings(options);
     this.#settings = settings;
-    this.#steps = new Steps(channel, settings.name);
+    let single: Steps | undefined;
+    if ("spread" in channel) {
+      if (settings.write === "back")
+        throw new BrinkError("UNSUPPORTED", 'write: "back" cannot use a ring, which may lose unsaved values');
+      this.#steps = channel.spread(settings);
+    } else this.#steps = single = new Steps(channel, settings.name);
     this.#loads = new Loads(this.#steps, settings);
-    this.#back = settings.write === "back" ? new WriteBack(this.#steps, settings) : undefined;
+    this.#back = single && settings.write === "back" ? new WriteBack(single, settings) : undefined;
     this.#tier = options.local === undefined ? undefined : new Tier(store, settings.name, options.local);
-    this.#near = this.#tier?.steps ?? (channel.instance && this.#steps);
+    this.#near = this.#tier?.steps ?? (single?.channel.instance && single);
   }
 
   /** The value, or `undefined`. With the option `load`, a miss is loaded from the source. */

@@ -3,7 +3,7 @@
 import { BrinkError } from "../../runtime/error.ts";
 import { sleep } from "../../runtime/timers.ts";
 import type { Settings, Terms } from "./settings.ts";
-import type { Claim, Found, Steps } from "./steps.ts";
+import type { Claim, Entries, Found } from "./steps.ts";
 import type { Loader } from "./types.ts";
 
 /** Where the store cannot wake a waiter, its pauses double from the first to the last. */
@@ -22,12 +22,12 @@ interface Flight {
 }
 
 export class Loads<Value> {
-  readonly #steps: Steps;
+  readonly #steps: Entries;
   readonly #settings: Settings<Value>;
   /** By key, oldest first. */
   readonly #flights = new Map<string, Flight>();
 
-  constructor(steps: Steps, settings: Settings<Value>) {
+  constructor(steps: Entries, settings: Settings<Value>) {
     this.#steps = steps;
     this.#settings = settings;
   }
@@ -37,7 +37,13 @@ export class Loads<Value> {
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 2, LAST_PAUSE_MS)) {
       let claim: Claim;
       try {
-        claim = await this.#steps.claim(key, settings.lease, settings.staleFor, terms.tags);
+        claim = await this.#steps.claim(
+          key,
+          settings.lease,
+          settings.staleFor,
+          terms.tags,
+          terms.ttl + terms.keepFor,
+        );
       } catch (error) {
         if (!(error instanceof BrinkError && error.code === "OOM")) throw error;
         // A store that is full of other data must not take the source's answers away too.

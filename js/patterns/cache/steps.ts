@@ -17,7 +17,7 @@ import {
 import type { Reader } from "../../runtime/reader.ts";
 import { utf8, type Writer } from "../../runtime/writer.ts";
 import { keyPrefix } from "../names.ts";
-import type { Terms } from "./settings.ts";
+import type { Settings, Terms } from "./settings.ts";
 
 const NOTHING = /* @__PURE__ */ new Uint8Array();
 
@@ -40,6 +40,25 @@ export interface Batch {
   readonly dirty: number;
   /** A value is null if somebody has deleted its entry. */
   readonly entries: { key: string; token: number; json: string | null }[];
+}
+
+/** What a cache needs of one store, or of a ring. */
+export interface Entries
+  extends Pick<Steps, "set" | "drop" | "dropTag" | "beginWrite" | "fill" | "abandon" | "wait"> {
+  /** `lifetime` is how long the value will be kept, if it must be loaded. */
+  claim(
+    key: string,
+    lease: number,
+    staleFor: number,
+    tags: readonly string[],
+    lifetime?: number,
+  ): Soon<Claim>;
+}
+
+/** What a ring has in place of a channel. */
+export interface Spreader {
+  admit(pattern: string): void;
+  spread(settings: Pick<Settings<unknown>, "name" | "lease" | "report" | "background">): Entries;
 }
 
 function readText(reader: Reader): string | null {
@@ -97,6 +116,12 @@ export class Steps {
 
   drop(key: string): Soon<unknown> {
     this.#begin(CACHE_DROP, key);
+    return this.channel.send(readValue);
+  }
+
+  /** Only for entries that are never dirty. */
+  dropAll(keys: readonly string[]): Soon<unknown> {
+    this.channel.begin(DEL).argument(keys.map((key) => `${this.#prefix}:${key}`));
     return this.channel.send(readValue);
   }
 

@@ -40,6 +40,29 @@ export const cache = [
     },
   },
   {
+    name: "a store serves as a member of a cache's ring",
+    async run({ brink, store }) {
+      const [memory, errors] = [times(2, () => brink.open()), []];
+      const stores = brink.ring([store, ...memory], { timeout: "1m" });
+      const values = brink.cache(stores, {
+        save() {},
+        tags: () => ["t"],
+        onError: (error) => errors.push(`${error.cause ?? error}`),
+      });
+      const keys = times(9, (at) => `k${at}`);
+      const getAll = () => Promise.all(keys.map((key) => values.get(key)));
+      await Promise.all(
+        keys.map((key, at) => (at % 2 ? values.set(key, key) : values.getOrLoad(key, String))),
+      );
+      equal(await getAll(), keys);
+      await values.invalidate("k0");
+      equal(await values.get("k0"), undefined);
+      await values.invalidateTag("t");
+      equal([(await getAll()).filter(Boolean), errors], [[], []]);
+      for (const db of memory) db.close();
+    },
+  },
+  {
     name: "a cache writes through and back, behind a local tier",
     async run({ brink, store }) {
       const [source, memory] = [new Map(), brink.open()];
