@@ -8,7 +8,7 @@ import { sleep } from "../../runtime/timers.ts";
 import { Denials } from "./denials.ts";
 import { Line } from "./line.ts";
 import { type Claim, type LimitResult, readResult, redeem, resultFrom } from "./result.ts";
-import { type LimiterOptions, type Rule, rulesOf } from "./rule.ts";
+import { asTag, type LimiterOptions, type Rule, rulesOf } from "./rule.ts";
 
 export interface WaitOptions {
   /** Default 1. */
@@ -64,7 +64,7 @@ export class RateLimiter {
     try {
       const claim = this.claim(key, costOf("limit", options), undefined);
       const rule = this.#rules[0] as Rule;
-      const mailbox = this.#instance?.limit(rule, key, claim.cost);
+      const mailbox = this.#instance?.limit(rule, asTag(key), claim.cost);
       if (mailbox !== undefined) return resultFrom(mailbox, rule.limit, claim);
       return Promise.resolve(send(LIMIT_TAKE, claim, false));
     } catch (error) {

@@ -41,6 +41,12 @@ export type LimiterOptions = {
 );
 
 /** @internal */
+/** A key that starts with a brace would leave its hash tag empty, and its limits on different shards. */
+export function asTag(key: string): string {
+  const first = key.charCodeAt(0);
+  return first === 0x7d || first === 0x25 ? `%${key}` : key;
+}
+
 export class Rule implements PlainRule {
   readonly opening: Uint8Array;
   readonly closing: number = CLOSING[0] as number;
@@ -76,7 +82,7 @@ export class Rule implements PlainRule {
   }
 
   writeKey(writer: Writer, key: string): Writer {
-    return writer.joined(this.opening, key, CLOSING);
+    return writer.joined(this.opening, asTag(key), CLOSING);
   }
 
   /** A caller that waits its turn does not earn a block. */
