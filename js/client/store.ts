@@ -14,6 +14,13 @@ export interface Growth {
   readonly itemBytes: number;
 }
 
+/** Where a sharded store keeps its keys. */
+export interface Placement {
+  readonly shards: number;
+  /** The shard of a key, or of the one that is `key` and then the handle of `secret`. */
+  shardOf(key: Uint8Array, secret?: Uint8Array): number;
+}
+
 /** Carries one command at a time: `begin`, write its arguments, then `send`, with no user code in between. */
 export interface Channel {
   /** A caller that has just read `now()` may pass that on, since reading a clock is dear. */
@@ -28,6 +35,8 @@ export interface Channel {
   now(): number;
   /** Throws if the store cannot hold this pattern, or a value of it that grows so far. */
   admit?(pattern: string, growth?: Growth): void;
+  /** @internal Only a sharded store has it. */
+  readonly placement?: Placement | undefined;
   /** @internal The engine, if it is in this isolate and has no log to keep. Hot paths may then call it directly. */
   readonly instance?: Instance;
 }

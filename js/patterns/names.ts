@@ -14,3 +14,8 @@ export function keyPrefix(kind: string, name: unknown): string {
   if (raw.length > MAX_NAME) throw invalid(`name may have at most ${MAX_NAME} characters`);
   return `${kind}:${escaped(raw)}:`;
 }
+
+/** As `keyPrefix`, with the name as a hash tag, which keeps the keys together wherever keys are sharded. */
+export function taggedPrefix(kind: string, name: unknown): string {
+  return keyPrefix(kind, name).replace(/:(.*):/s, ":{$1}:");
+}

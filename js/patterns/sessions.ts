@@ -139,8 +139,9 @@ export class Sessions<Data extends object = Record<string, unknown>> {
     options: { user?: string | null } = {},
   ): Promise<Session<Data> | null> {
     const { user } = known("rotate", options, ["user"]);
-    const [next, owner] = [newId(), user === undefined ? [] : userArgument(user)];
+    const owner = user === undefined ? [] : userArgument(user);
     if (!mayBeId(id)) return null;
+    const next = this.#idBeside(id);
     const writer = this.#channel.begin(SESSION_ROTATE);
     writer.hashed(this.#prefix, id).hashed(this.#prefix, next).raw(this.#lifetime).argument(owner);
     return this.#channel.send(this.#read, next);
@@ -197,6 +198,16 @@ export class Sessions<Data extends object = Record<string, unknown>> {
       const [ended, more] = (await this.#channel.send(readValue)) as [number, number];
       total += ended;
       if (!more) return total;
+    }
+  }
+
+  /** A new id on the shard of this one, so that moving the session is still one atomic step. */
+  #idBeside(id: string): string {
+    const { placement } = this.#channel;
+    const shardOf = (secret: string): number | undefined => placement?.shardOf(this.#prefix, utf8(secret));
+    for (const home = shardOf(id); ; ) {
+      const next = newId();
+      if (shardOf(next) === home) return next;
     }
   }
 

@@ -1,5 +1,20 @@
 // Requests and replies outside the wasm memory.
+import { BY_NAME } from "../generated/commands.ts";
+import type { BrinkError } from "./error.ts";
 import { Reader } from "./reader.ts";
+
+/** A frame starts with its command's number and its length. */
+const HEADER = 8;
+const ERROR_TOKEN = 8;
+const encoder = /* @__PURE__ */ new TextEncoder();
+
+/** One command that is given by name, as views of its request. */
+export interface Frame {
+  bytes: Uint8Array;
+  /** The words, without the header. */
+  packed: Uint8Array;
+  words: Uint8Array[];
+}
 
 export function concat(parts: readonly Uint8Array[]): Uint8Array {
   if (parts.length === 1) return parts[0] as Uint8Array;
@@ -41,4 +56,26 @@ export function readerOf(replies: Uint8Array): Reader {
   const reader = new Reader();
   reader.attach(replies);
   return reader;
+}
+
+export function frameOf(words: readonly (Uint8Array | string | number)[]): Uint8Array {
+  const body = pack(words.map((word) => (typeof word === "object" ? word : encoder.encode(`${word}`))));
+  return concat([new Uint8Array(Uint32Array.of(BY_NAME, body.length).buffer), body]);
+}
+
+export function framesOf(request: Uint8Array): Frame[] {
+  const view = new DataView(request.buffer, request.byteOffset, request.length);
+  const frames: Frame[] = [];
+  for (let at = 0, end = 0; at < request.length; at = end) {
+    end = at + HEADER + view.getUint32(at + 4, true);
+    const packed = request.subarray(at + HEADER, end);
+    frames.push({ bytes: request.subarray(at, end), packed, words: unpack(packed) });
+  }
+  return frames;
+}
+
+/** An error in the place of so many replies, so that the rest of a pipeline keeps its own. */
+export function errorReplies(count: number, { code, message }: BrinkError): Uint8Array {
+  const text = message.startsWith(code) ? message : `${code} ${message}`;
+  return concat(new Array(count).fill(concat([Uint8Array.of(ERROR_TOKEN), pack([encoder.encode(text)])])));
 }

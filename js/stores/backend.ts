@@ -1,6 +1,6 @@
 // The seam between an asynchronous store's methods and wherever its engine runs. Only bytes cross it: requests
 // as the writer's frames, with commands by name so that two versions can talk, and replies as tokens.
-import type { Growth } from "../client/store.ts";
+import type { Growth, Placement } from "../client/store.ts";
 import type { Stats } from "../runtime/stats.ts";
 
 export interface Hearing {
@@ -14,6 +14,8 @@ export interface Hearing {
 export interface Backend {
   /** The most that one request may hold. */
   readonly maxRequest: number;
+  /** Only a sharded store has it. */
+  readonly placement?: Placement;
   /** The store's clock. */
   now(): number;
   /** A session id's handle. The id itself never leaves this isolate. */

@@ -1,7 +1,7 @@
 // Commands on their way to a backend: written into a plain buffer, and read back from its replies.
 import { type Queued, readReply } from "../client/connection.ts";
 import { CALL, type Method, withoutSignal, writeCommand } from "../client/methods.ts";
-import type { Channel, Growth } from "../client/store.ts";
+import type { Channel, Growth, Placement } from "../client/store.ts";
 import { BY_NAME, COMMAND_NAMES, WATCH_CHECK, WATCH_STAMP } from "../generated/commands.ts";
 import { readerOf } from "../runtime/bytes.ts";
 import { type BrinkError, invalid } from "../runtime/error.ts";
@@ -40,6 +40,10 @@ export class Link implements Channel, Backing {
 
   get maxRequest(): number {
     return this.backend.maxRequest;
+  }
+
+  get placement(): Placement | undefined {
+    return this.backend.placement;
   }
 
   now(): number {

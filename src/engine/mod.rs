@@ -119,6 +119,14 @@ impl Engine {
         &mut self.keyspace
     }
 
+    /// The keys that a command names. `None` if it is unknown or malformed.
+    pub fn keys_of<'a>(&self, words: &[&'a [u8]]) -> Option<Vec<&'a [u8]>> {
+        let Row { spec, .. } =
+            self.table.find(words.get(..1)?).or_else(|| self.table.find(words.get(..2)?))?;
+        let args = &words[spec.words.into()..];
+        if spec.takes(args.len()) { spec.keys_in(args) } else { None }
+    }
+
     pub fn max_memory(&self) -> usize {
         self.keyspace.max_memory
     }

@@ -164,7 +164,7 @@ test("a secret takes the place of the stored key", async () => {
   const { site, db } = newSite();
   for (const letter of "aab") await wrapped(site, { secret: letter.repeat(16) }).visit();
   assert.deepEqual(await site.count(MONTH), { views: 3, visitors: 2 });
-  assert.equal(db.exists("views:site:key"), 0);
+  assert.equal(db.exists("views:{site}:key"), 0);
 });
 
 test("isBot takes the place of the list", async () => {

@@ -2,7 +2,7 @@
 import { MAX_DAY_ROWS, MAX_RETENTION } from "../../generated/commands.ts";
 import { invalid } from "../../runtime/error.ts";
 import { duration, known, size, text, wholeNumber } from "../../runtime/options.ts";
-import { keyPrefix } from "../names.ts";
+import { taggedPrefix } from "../names.ts";
 import { Calendar, DAY_MS } from "./calendar.ts";
 import type { AnalyticsOptions } from "./types.ts";
 
@@ -35,7 +35,7 @@ export function settingsOf(options: AnalyticsOptions): Settings {
   const { maxMemory } = options;
   const timeZone = text("timeZone", options.timeZone ?? "UTC").trim();
   return {
-    prefix: keyPrefix("views", options.name ?? "site"),
+    prefix: taggedPrefix("views", options.name ?? "site"),
     timeZone,
     calendar: calendarOf(timeZone),
     retention,

@@ -18,7 +18,7 @@ import { abortSignal, duration, known, wellFormed, wholeNumber } from "../../run
 import { nextTurn } from "../../runtime/timers.ts";
 import { prepare, type Writer } from "../../runtime/writer.ts";
 import { type Codec, checkCodec, toJson } from "../json.ts";
-import { keyPrefix } from "../names.ts";
+import { taggedPrefix } from "../names.ts";
 import { type Claimed, type Home, Job, readNumber } from "./job.ts";
 import type { AddOptions, ClaimOptions, DeadJob, QueueCounts, QueueOptions, WorkOptions } from "./types.ts";
 import { type Handler, QueueWorker } from "./worker.ts";
@@ -73,8 +73,7 @@ export class Queue<Data = unknown> {
   constructor(store: Store, options: QueueOptions) {
     const channel = channelOf("queue", store);
     known("queue", options, ["name", "lease", "attempts", "backoff", "maxBackoff", "maxDead", "codec"]);
-    // The name is a hash tag, which keeps the keys together wherever keys are sharded.
-    const prefix = keyPrefix("queue", options.name).replace(/:(.*):/s, ":{$1}:");
+    const prefix = taggedPrefix("queue", options.name);
     const lease = duration("lease", options.lease ?? "30s");
     const backoff = duration("backoff", options.backoff ?? "1s", 0);
     const maxBackoff = duration("maxBackoff", options.maxBackoff ?? Math.max(backoff, HOUR_MS), backoff);

@@ -2,6 +2,7 @@
 // object's memory: a new engine is told of them all before it runs a command.
 import type { BrinkError } from "../../runtime/error.ts";
 import type { Host } from "../host.ts";
+import type { Pass } from "../shards/layout.ts";
 import { type Socket, SUBSCRIBED } from "./protocol.ts";
 import type { Resident } from "./resident.ts";
 
@@ -23,8 +24,11 @@ interface Member {
 export class Audience {
   readonly #sockets: Sockets;
   readonly #members = new Map<Socket, Member>();
+  readonly #admit: (pass: Pass) => void;
 
-  constructor(sockets: Sockets) {
+  /** `admit` throws if the object takes no subscription with that pass. */
+  constructor(sockets: Sockets, admit: (pass: Pass) => void) {
+    this.#admit = admit;
     this.#sockets = sockets;
     for (const socket of sockets.getWebSockets("brink")) {
       const request = socket.deserializeAttachment();
@@ -33,22 +37,30 @@ export class Audience {
   }
 
   /** The socket's one message will be a request of `size` bytes. */
-  accept(size: number, resident: Resident): Response {
+  accept(size: number, pass: Pass, resident: Resident): Response {
     const { 0: theirs, 1: ours } = new WebSocketPair();
-    if (size <= MAX_CARRIED) this.#sockets.acceptWebSocket(ours, ["brink"]);
-    else {
+    if (size <= MAX_CARRIED) {
+      this.#sockets.acceptWebSocket(ours, ["brink"]);
+      ours.serializeAttachment(pass);
+    } else {
       ours.binaryType = "arraybuffer";
       ours.accept();
-      ours.addEventListener("message", ({ data }) => this.join(ours, data, resident));
+      ours.addEventListener("message", ({ data }) => this.join(ours, data, resident, pass));
       for (const event of ["close", "error"]) ours.addEventListener(event, () => this.leave(ours));
     }
     return new Response(null, { status: 101, webSocket: theirs } as ResponseInit);
   }
 
-  async join(socket: Socket, message: ArrayBuffer, resident: Resident): Promise<void> {
+  async join(
+    socket: Socket,
+    message: ArrayBuffer,
+    resident: Resident,
+    pass = socket.deserializeAttachment() as Pass,
+  ): Promise<void> {
     const member: Member = { request: new Uint8Array(message) };
     try {
       await resident.use(message.byteLength, async (host) => {
+        this.#admit(pass);
         this.#members.set(socket, member);
         if (message.byteLength <= MAX_CARRIED) socket.serializeAttachment(member.request);
         this.#subscribe(host, socket, member);
@@ -68,6 +80,10 @@ export class Audience {
     } catch {
       // It is closed already.
     }
+  }
+
+  dismiss(error: BrinkError): void {
+    for (const socket of [...this.#members.keys()]) this.#refuse(socket, error);
   }
 
   resume(host: Host): void {

@@ -87,6 +87,8 @@ export class Batches {
 
   async #run(requests: readonly Uint8Array[]): Promise<Uint8Array[]> {
     const [id, parcel] = [newId(), toParcel(requests)];
-    return fromParcel(await this.#remote.call<Parcel>((stub, since) => stub.run(id, parcel, since)));
+    return fromParcel(
+      await this.#remote.enter<Parcel>((stub, since, pass) => stub.run(id, parcel, since, pass)),
+    );
   }
 }

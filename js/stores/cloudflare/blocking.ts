@@ -2,24 +2,16 @@
 //
 // Only a try takes anything, and only a Worker that lives makes one. With each try goes a probe, which reads
 // what the command waits on; the object says when the probe's reply has changed.
-import { BY_NAME } from "../../generated/commands.ts";
-import { concat, pack, readerOf, unpack } from "../../runtime/bytes.ts";
+import { concat, type Frame, frameOf, framesOf, readerOf } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import { utf8 } from "../../runtime/writer.ts";
 import type { Batches } from "./batches.ts";
 import { closed, newId, type Remote } from "./remote.ts";
 
-/** A frame starts with its command's number and its length. */
-const HEADER = 8;
 /** The reply of a command whose time is up. */
 const NIL = Uint8Array.of(0);
 
 const decoder = /* @__PURE__ */ new TextDecoder();
-
-function frame(...words: (Uint8Array | string)[]): Uint8Array {
-  const body = pack(words.map((word) => (typeof word === "string" ? utf8(word) : word)));
-  return concat([new Uint8Array(Uint32Array.of(BY_NAME, body.length).buffer), body]);
-}
 
 interface Waiting {
   keys: Uint8Array[];
@@ -37,7 +29,7 @@ function waitingOf(words: Uint8Array[]): Waiting {
   const name = word(0);
   // A load changes its entry, but not the type of it.
   if (name === "CACHE.WAIT")
-    return { keys: [], millis: Number(word(3)), probe: frame("WATCH.STAMP", words[1] ?? "") };
+    return { keys: [], millis: Number(word(3)), probe: frameOf(["WATCH.STAMP", words[1] ?? ""]) };
   if (name.endsWith("MPOP"))
     return { keys: words.slice(3, 3 + Number(word(2))), millis: Number(word(1)) * 1000 };
   if (!name.startsWith("XREAD"))
@@ -64,15 +56,19 @@ export async function wait(
   request: Uint8Array,
   signal: AbortSignal | undefined,
 ): Promise<Uint8Array> {
-  const words = unpack(request.subarray(HEADER));
+  const { words } = framesOf(request)[0] as Frame;
   const { keys, millis, idsAt, probe: own } = waitingOf(words);
   const probe =
     own ??
-    concat(keys.map((key) => (idsAt ? frame("XREVRANGE", key, "+", "-", "COUNT", "1") : frame("TYPE", key))));
+    concat(
+      keys.map((key) =>
+        idsAt ? frameOf(["XREVRANGE", key, "+", "-", "COUNT", "1"]) : frameOf(["TYPE", key]),
+      ),
+    );
   const since = Date.now();
   const until = millis > 0 ? since + millis : Number.POSITIVE_INFINITY;
   for (let first = true; ; first = false) {
-    const replies = await batches.send(concat([frame(...words), probe]));
+    const replies = await batches.send(concat([frameOf(words), probe]));
     const reader = readerOf(replies);
     const reply = reader.value(true);
     const code = reply instanceof BrinkError ? reply.code : undefined;

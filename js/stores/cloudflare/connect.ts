@@ -1,125 +1,88 @@
-// A store that lives in a Durable Object, as a Worker sees it.
-import { startEngine } from "../../client/db.ts";
+// A store that lives in one Durable Object, or in several.
 import { invalid, kindOf } from "../../runtime/error.ts";
-import type { Instance } from "../../runtime/instance.ts";
-import { callback, known, text } from "../../runtime/options.ts";
-import type { Stats } from "../../runtime/stats.ts";
+import { abortSignal, callback, known, text } from "../../runtime/options.ts";
 import { type AsyncDb, asyncDb } from "../async-db.ts";
-import type { Backend, Hearing } from "../backend.ts";
-import { Batches } from "./batches.ts";
-import { wait } from "./blocking.ts";
-import { subscribe } from "./listening.ts";
-import { platform } from "./platform.ts";
-import { MAX_REQUEST } from "./protocol.ts";
-import { closed, type Namespace, Remote } from "./remote.ts";
+import { type Pass, shardCount } from "../shards/layout.ts";
+import { type ReshardProgress, reshardFleet } from "../shards/reshard.ts";
+import { Router } from "../shards/router.ts";
+import { Slots } from "../shards/slots.ts";
+import { localEngine, ObjectBackend } from "./backend.ts";
+import { type Namespace, Remote } from "./remote.ts";
 
 export interface ConnectOptions {
-  /** Which object. Each name is a store of its own. Default `"default"`. */
+  /** Which store. Each name is one of its own. Default `"default"`. */
   name?: string;
+  /** How many objects share the keys, up to 4,096. Once there is data, only `reshard` changes it. Default 1. */
+  shards?: number;
   /** The time in milliseconds, in place of `Date.now`. Give the object the same one. */
   clock?: () => number;
 }
 
-/** It only hashes session ids, so the whole isolate shares one. */
-let hasher: Instance | undefined;
-
-class ObjectBackend implements Backend {
-  readonly maxRequest = MAX_REQUEST;
-  readonly #remote: Remote;
-  readonly #batches: Batches;
-  readonly #clock: () => number;
-
-  constructor(remote: Remote, clock: () => number) {
-    this.#remote = remote;
-    this.#batches = new Batches(remote);
-    this.#clock = clock;
-  }
-
-  now(): number {
-    return Math.floor(this.#clock.call(undefined));
-  }
-
-  digest(secret: Uint8Array): Uint8Array {
-    hasher ??= startEngine(platform, {});
-    return hasher.call((core) => core.handleOf(secret));
-  }
-
-  async send(request: Uint8Array): Promise<Uint8Array> {
-    return this.#open().send(request);
-  }
-
-  async wait(request: Uint8Array, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    return wait(this.#remote, this.#open(), request, signal);
-  }
-
-  async subscribe(request: Uint8Array, hearing: Hearing): Promise<() => void> {
-    return subscribe(this.#remote, this.#open(), request, hearing);
-  }
-
-  async stats(): Promise<Stats> {
-    // A copy, because what RPC returns has a disposer.
-    const stats = await this.#open().step(() => this.#remote.call((stub) => stub.stats()));
-    return Object.fromEntries(Object.entries(stats)) as unknown as Stats;
-  }
-
-  snapshot(): ReadableStream<Uint8Array> {
-    const reading = (async () => {
-      const stream = await this.#open().step(() =>
-        this.#remote.call<ReadableStream<Uint8Array>>((stub) => stub.snapshot()),
-      );
-      return stream.getReader();
-    })();
-    return new ReadableStream({
-      async pull(controller) {
-        const { done, value } = await (await reading).read();
-        if (done) controller.close();
-        else controller.enqueue(value);
-      },
-      cancel: async () => (await reading).cancel(),
-    });
-  }
-
-  async restore(source: ReadableStream<Uint8Array>): Promise<void> {
-    const reader = source.getReader();
-    // The object learns only that the stream broke. The caller should hear why.
-    let broken: { error: unknown } | undefined;
-    const bytes = new ReadableStream<Uint8Array>({
-      async pull(controller) {
-        try {
-          const { done, value } = await reader.read();
-          if (done) return controller.close();
-          if (!(value instanceof Uint8Array)) throw invalid(`a snapshot is bytes, not ${kindOf(value)}`);
-          controller.enqueue(value);
-        } catch (error) {
-          broken = { error };
-          throw error;
-        }
-      },
-    });
-    try {
-      await this.#open().step(() => this.#remote.callOnce((stub) => stub.restore(bytes)));
-    } catch (error) {
-      const reason = broken ? broken.error : error;
-      reader.cancel().catch(() => {});
-      throw reason;
-    }
-  }
-
-  close(): Promise<void> {
-    this.#remote.close();
-    return this.#batches.drain();
-  }
-
-  #open(): Batches {
-    if (this.#remote.isClosed) throw closed();
-    return this.#batches;
-  }
+export interface ReshardOptions {
+  /** Which store. Default `"default"`. */
+  name?: string;
+  /** The new count. */
+  shards: number;
+  /** Called at the start and after each step. A promise that it returns is awaited. */
+  onProgress?: (progress: ReshardProgress) => unknown;
+  /** Stops after the steps that are under way. The store stays closed until a later call finishes. */
+  signal?: AbortSignal;
 }
 
-/** The store in a `BrinkObject`. It does no I/O, so it may stand in a request or at the top of a module. */
-export function connect(namespace: Namespace, options: ConnectOptions = {}): AsyncDb {
+function checkBinding(owner: string, namespace: Namespace): void {
   if (typeof namespace?.idFromName !== "function")
-    throw invalid(`connect takes a Durable Object binding, such as env.BRINK, not ${kindOf(namespace)}`);
-  const { name = "default", clock = Date.now } = known("connect", options, ["name", "clock"]);
-  return asyncDb(new ObjectBackend(new Remote(namespace, text("name", name)), callback("clock", clock)));
+    throw invalid(`${owner} takes a Durable Object binding, such as env.BRINK, not ${kindOf(namespace)}`);
+}
+
+function objectsOf(
+  namespace: Namespace,
+  name: string,
+  count: number,
+  pass: Pass,
+  clock: () => number,
+): ObjectBackend[] {
+  const entry = { pass, root: new Remote(namespace, name) };
+  return Array.from({ length: count }, (_, at) => {
+    const remote = new Remote(namespace, count === 1 ? name : `${name}#${at}/${count}`, entry);
+    return new ObjectBackend(remote, clock);
+  });
+}
+
+/** The store in `BrinkObject`s. It does no I/O, so it may stand in a request or at the top of a module. */
+export function connect(namespace: Namespace, options: ConnectOptions = {}): AsyncDb {
+  checkBinding("connect", namespace);
+  const {
+    name = "default",
+    shards = 1,
+    clock = Date.now,
+  } = known("connect", options, ["name", "shards", "clock"]);
+  text("name", name);
+  callback("clock", clock);
+  if (shardCount(shards) === 1) return asyncDb(new ObjectBackend(new Remote(namespace, name), clock));
+  return asyncDb(
+    new Router(objectsOf(namespace, name, shards, { shards }, clock), new Slots(shards, localEngine)),
+  );
+}
+
+/** Moves a store's data to another count of shards. The store refuses calls meanwhile. Call it again to resume. */
+export async function reshard(namespace: Namespace, options: ReshardOptions): Promise<ReshardProgress> {
+  checkBinding("reshard", namespace);
+  const {
+    name = "default",
+    shards,
+    onProgress,
+    signal,
+  } = known("reshard", options, ["name", "shards", "onProgress", "signal"]);
+  return reshardFleet(
+    {
+      root: new Remote(namespace, text("name", name)),
+      shardsOf: (count, pass) => objectsOf(namespace, name, count, pass, Date.now),
+      engine: localEngine,
+    },
+    {
+      shards: shardCount(shards),
+      onProgress: onProgress === undefined ? undefined : callback("onProgress", onProgress),
+      signal: abortSignal(signal),
+    },
+  );
 }

@@ -1,6 +1,7 @@
 // The Worker's end of a subscription: a WebSocket, which is opened again if the object restarts.
 import { sleep } from "../../runtime/timers.ts";
 import type { Hearing } from "../backend.ts";
+import type { Pass } from "../shards/layout.ts";
 import type { Batches } from "./batches.ts";
 import { type Failure, type Socket, type Stub, SUBSCRIBED, unlessFailed } from "./protocol.ts";
 import type { Remote } from "./remote.ts";
@@ -14,8 +15,12 @@ interface Line {
   ended: Promise<Failure | undefined>;
 }
 
-async function dial(stub: Stub, request: Uint8Array, hearing: Hearing): Promise<Line | Failure> {
-  const headers = { Upgrade: "websocket", "Brink-Subscribe": `${request.length}` };
+async function dial(stub: Stub, request: Uint8Array, hearing: Hearing, pass?: Pass): Promise<Line | Failure> {
+  const headers = {
+    Upgrade: "websocket",
+    "Brink-Subscribe": `${request.length}`,
+    "Brink-Shards": `${pass && "shards" in pass ? pass.shards : 1}`,
+  };
   const { webSocket: socket } = await stub.fetch("https://brink.invalid/", { headers });
   if (!socket) throw new Error("it refused the subscription's WebSocket");
   return new Promise((resolve, reject) => {
@@ -55,7 +60,7 @@ export async function subscribe(
   hearing: Hearing,
 ): Promise<() => void> {
   let stopped = false;
-  const open = (): Promise<Line> => remote.call<Line>((stub) => dial(stub, request, hearing));
+  const open = (): Promise<Line> => remote.enter<Line>((stub, _, pass) => dial(stub, request, hearing, pass));
   const isOver = (): boolean => stopped || remote.isClosed;
   let line = await batches.step(open);
   // Only this request touches the socket, whichever one stops the subscription.

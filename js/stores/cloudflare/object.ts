@@ -1,7 +1,9 @@
 // The Durable Object: one store, kept in the object's SQLite database.
 import { DurableObject } from "cloudflare:workers";
 import { BrinkError, invalid } from "../../runtime/error.ts";
+import type { Layout, Pass } from "../shards/layout.ts";
 import { Audience, type Sockets } from "./audience.ts";
+import { Gate, type KeyValues } from "./gate.ts";
 import { enginesFor, type ObjectOptions } from "./options.ts";
 import { Parking } from "./parking.ts";
 import { platform } from "./platform.ts";
@@ -57,30 +59,34 @@ export class BrinkObject extends Base {
   readonly #resident: Resident;
   readonly #parking: Parking;
   readonly #audience: Audience;
+  readonly #gate: Gate;
   #kept = { bytes: 0, until: 0 };
 
   constructor(state: object, env: unknown) {
     super(state, env);
-    const context = state as Sockets & { storage: SqlStorage };
-    this.#audience = new Audience(context);
+    const context = state as Sockets & { storage: SqlStorage & { kv: KeyValues } };
+    this.#audience = new Audience(context, (pass) => this.#gate.admit(pass));
     this.#resident = new Resident(enginesFor(platform, new.target.options), checked(context.storage), {
       loaded: (host) => this.#audience.resume(host),
       committed: () => this.#parking.stir(),
     });
     this.#parking = new Parking(this.#resident);
+    this.#gate = new Gate(context.storage.kv);
   }
 
   /** @internal */
-  run(id: string, requests: Parcel, firstTriedAt?: number): Promise<Parcel | Failure> {
+  run(id: string, requests: Parcel, firstTriedAt?: number, pass?: Pass): Promise<Parcel | Failure> {
     const running = this.#resident.use(requests.length, async (host) => {
       if (firstTriedAt !== undefined) {
         await host.keeper.ready();
-        if (Date.now() - firstTriedAt > LATE_MS)
+        // The first try may have run before a reshard closed the object.
+        if (Date.now() - firstTriedAt > LATE_MS || this.#gate.hasClosedOn(pass))
           throw new BrinkError(
             "UNAVAILABLE",
             "the store was out of reach, and the call may or may not have run",
           );
       }
+      this.#gate.admit(pass);
       const once = { id, keepMs: KEEP_MS, mayKeep: (bytes: number) => this.#mayKeep(bytes) };
       const replies = await host.sendOnce(once, fromParcel(requests));
       if (replies.length > 0) return packWithin(replies);
@@ -100,8 +106,28 @@ export class BrinkObject extends Base {
   }
 
   /** @internal */
-  stats(): ReturnType<Calls["stats"]> {
-    return this.#resident.use(0, (host) => host.stats()).catch(toFailure);
+  async layout(next?: Layout, onlyIfEmpty = false): ReturnType<Calls["layout"]> {
+    const gate = this.#gate;
+    const countKeys = async (): Promise<number> => (await this.#resident.use(0, (host) => host.stats())).keys;
+    try {
+      if (next && (await gate.advance(next, onlyIfEmpty ? countKeys : undefined))) {
+        // Whoever waits here was admitted under the layout before.
+        this.#audience.dismiss(new BrinkError("RESHARDING", "the store's count of shards is changing"));
+        this.#parking.wakeAll();
+      }
+      return gate.layout;
+    } catch (error) {
+      return toFailure(error);
+    }
+  }
+
+  /** @internal */
+  stats(pass?: Pass): ReturnType<Calls["stats"]> {
+    const counting = this.#resident.use(0, (host) => {
+      this.#gate.admit(pass);
+      return host.stats();
+    });
+    return counting.catch(toFailure);
   }
 
   /** @internal */
@@ -109,6 +135,7 @@ export class BrinkObject extends Base {
     return new Promise((resolve, reject) => {
       const streaming = this.#resident.use(0, async (host) => {
         await host.keeper.ready();
+        this.#gate.admit();
         const { stream, ended } = watched(host.snapshot());
         resolve(stream);
         await ended;
@@ -120,7 +147,7 @@ export class BrinkObject extends Base {
   /** @internal */
   restore(source: ReadableStream<Uint8Array>): ReturnType<Calls["restore"]> {
     const restoring = this.#resident.use(Number.POSITIVE_INFINITY, async (host) => {
-      await host.restore(watched(source).stream);
+      await this.#gate.whileRestoring(() => host.restore(watched(source).stream));
       this.#parking.stir();
       return undefined;
     });
@@ -130,7 +157,8 @@ export class BrinkObject extends Base {
   /** @internal */
   fetch(request: Request): Response {
     const size = Number(request.headers.get("Brink-Subscribe"));
-    if (size > 0) return this.#audience.accept(size, this.#resident);
+    const shards = Number(request.headers.get("Brink-Shards"));
+    if (size > 0) return this.#audience.accept(size, { shards }, this.#resident);
     return new Response("This object is reached through connect() of brinkdb/cloudflare.", { status: 404 });
   }
 

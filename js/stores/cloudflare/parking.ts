@@ -56,6 +56,10 @@ export class Parking {
     this.#byId.get(id)?.wake();
   }
 
+  wakeAll(): void {
+    for (const parked of this.#byId.values()) parked.wake();
+  }
+
   /** The data has changed. */
   stir(everyone = false): void {
     for (const line of this.#lines.values()) void this.#check(line, everyone);

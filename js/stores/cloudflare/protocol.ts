@@ -1,6 +1,7 @@
 // What a Worker and its object say to each other, and the bounds that both rely on.
 import { pack, unpack } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
+import type { Layout, Pass } from "../shards/layout.ts";
 
 /** The requests of one RPC. Every engine takes this much, and their copies fit an isolate. */
 export const MAX_REQUEST = 16 * 1024 * 1024;
@@ -33,11 +34,12 @@ export interface Failure {
 
 export interface Calls {
   /** An empty reply did not fit. A retry says when the first try was made. */
-  run(id: string, requests: Parcel, firstTriedAt?: number): Promise<Parcel | Failure>;
+  run(id: string, requests: Parcel, firstTriedAt?: number, pass?: Pass): Promise<Parcel | Failure>;
   /** Returns when the commands of `probe` no longer reply `seen`, or after `millis`. It takes nothing. */
   park(id: string, probe: Uint8Array, seen: Uint8Array, since: number, millis: number): Promise<unknown>;
   unpark(id: string): Promise<void>;
-  stats(): Promise<object | Failure>;
+  layout(next?: Layout, onlyIfEmpty?: boolean): Promise<Layout | Failure>;
+  stats(pass?: Pass): Promise<object | Failure>;
   snapshot(): Promise<ReadableStream<Uint8Array> | Failure>;
   restore(source: ReadableStream<Uint8Array>): Promise<undefined | Failure>;
 }

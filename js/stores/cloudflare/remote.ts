@@ -1,6 +1,7 @@
 // Reaching one object from a Worker. It holds nothing that belongs to a request, so any request may use it.
 import { BrinkError } from "../../runtime/error.ts";
 import { sleep } from "../../runtime/timers.ts";
+import { isRefusal, type Layout, openShard, type Pass, type Warden } from "../shards/layout.ts";
 import { type Failure, RETRY_MS, type Stub, unlessFailed } from "./protocol.ts";
 
 const FIRST_PAUSE_MS = 25;
@@ -29,14 +30,22 @@ function unreachable(cause: unknown): BrinkError {
   });
 }
 
-export class Remote {
+/** What a shard's calls show, and who knows better when it refuses one. */
+export interface Entry {
+  pass: Pass;
+  root: Warden;
+}
+
+export class Remote implements Warden {
   isClosed = false;
   readonly #namespace: Namespace;
   readonly #name: string;
+  readonly #entry: Entry | undefined;
   /** What to call on closing, and when each was last known to live. The oldest comes first. */
   readonly #waiting = new Map<() => void, number>();
 
-  constructor(namespace: Namespace, name: string) {
+  constructor(namespace: Namespace, name: string, entry?: Entry) {
+    this.#entry = entry;
     this.#namespace = namespace;
     this.#name = name;
   }
@@ -54,6 +63,29 @@ export class Remote {
         await sleep(pause);
       }
     }
+  }
+
+  /** As `call`, for one that the object checks against its layout. One that it refuses has not run. */
+  async enter<T>(
+    action: (stub: Stub, firstTriedAt?: number, pass?: Pass) => Promise<T | Failure>,
+  ): Promise<T> {
+    const entry = this.#entry;
+    if (entry === undefined) return this.call(action);
+    const { pass, root } = entry;
+    const attempt = (): Promise<T> => this.call((stub, since) => action(stub, since, pass));
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isRefusal(error) || !("shards" in pass)) throw error;
+      await openShard(root, this, pass.shards);
+      return attempt();
+    }
+  }
+
+  async layout(next?: Layout, onlyIfEmpty?: boolean): Promise<Layout> {
+    // A copy, because what RPC returns has a disposer.
+    const { epoch, shards, from } = await this.call<Layout>((stub) => stub.layout(next, onlyIfEmpty));
+    return { epoch, shards, from };
   }
 
   async callOnce<T>(action: (stub: Stub) => Promise<T | Failure>): Promise<T> {

@@ -3,11 +3,13 @@
 // A trial counts only if every key that it looked at was loaded, and all of them had those values at one instant
 // after the steps were sent. A commit's checks show that. With nothing to write, either one read returned all of
 // the keys, or a second look finds that none has changed.
+
+import { errorReplies } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import { sleep } from "../../runtime/timers.ts";
 import type { Check, Driver, Stored, Write } from "./driver.ts";
 import type { Seen } from "./seen.ts";
-import { errorReplies, type Step } from "./steps.ts";
+import type { Step } from "./steps.ts";
 import { idOf, type Keys, type Trials } from "./trial.ts";
 
 /** With the waits between them, about half a minute. */
@@ -66,7 +68,7 @@ export class Round {
         this.#snapshot.clear();
         // One step's fault must not fail the others.
         const isShared = error.code === "STORAGE" || error.code === "CONFLICT";
-        if (isShared || !this.#halve()) return this.#steps.map((step) => errorReplies(step, error));
+        if (isShared || !this.#halve()) return this.#steps.map((step) => errorReplies(step.commands, error));
       }
     }
   }

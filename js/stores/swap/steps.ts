@@ -2,7 +2,7 @@
 import { BLOCKING, COMMAND_NAMES, KEYLESS } from "../../generated/commands.ts";
 import { concat, pack, unpack } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
-import { prepare, utf8 } from "../../runtime/writer.ts";
+import { prepare } from "../../runtime/writer.ts";
 
 /** One command, or a transaction with its check of watched keys. */
 export interface Step {
@@ -21,7 +21,6 @@ const HARMLESS = /^(ping|echo|time|multi|exec|session\.(list|clear))$/;
 const BEYOND_THE_KEY = ["move", "object|freq", "object|idletime"];
 /** A cursor means nothing to another isolate, so a scan within a value gives all of it at once. */
 const SCAN = /^[hsz]scan$/;
-const ERROR_TOKEN = 8;
 const decoder = /* @__PURE__ */ new TextDecoder();
 
 let refused: Set<string> | undefined;
@@ -79,10 +78,4 @@ export function stepsOf(request: Uint8Array, store: string): Step[] {
     frames = [];
   }
   return steps;
-}
-
-/** An error in the place of each of a step's replies, so that the rest of a pipeline keeps its own. */
-export function errorReplies({ commands }: Step, { code, message }: BrinkError): Uint8Array {
-  const text = message.startsWith(code) ? message : `${code} ${message}`;
-  return concat(new Array(commands).fill(concat([Uint8Array.of(ERROR_TOKEN), pack([utf8(text)])])));
 }

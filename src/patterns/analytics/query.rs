@@ -67,11 +67,38 @@ fn parse_days(db: &Keyspace, args: &mut Args) -> Result<RangeInclusive<i64>> {
     Ok(first.max(today - MAX_RETENTION / DAY_MS - 2)..=last.min(today + MAX_DAYS_AHEAD))
 }
 
-fn reply_counts(out: &mut Reply, views: i64, visitors: u64, partial: bool) {
+enum Visitors<'a> {
+    Counted(u64),
+    /// For the caller to unite with those of the site's other parts.
+    Counter(Option<&'a [u8]>),
+}
+
+fn reply_counts(out: &mut Reply, views: i64, visitors: Visitors, partial: bool) {
     out.array(3);
     out.integer(views);
-    out.integer(visitors as i64);
+    match visitors {
+        Visitors::Counted(count) => out.integer(count as i64),
+        Visitors::Counter(counter) => out.optional(counter),
+    }
     out.flag(partial);
+}
+
+pub fn part(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+    match args.keyword().ok_or(Error::Syntax)?.lower() {
+        b"count" => count(db, args, out, true),
+        b"days" => days(db, args, out, true),
+        b"hours" => hours(db, args, out, true),
+        _ => Err(Error::Syntax),
+    }
+}
+
+pub fn unite(_: &mut Keyspace, args: Args, out: &mut Reply) -> Result {
+    let mut visitors = Registers::default();
+    for counter in &args.rest()[1..] {
+        visitors.merge(counter)?;
+    }
+    out.integer(visitors.count() as i64);
+    Ok(())
 }
 
 /// One row's counts over the first `days` of a range.
@@ -108,7 +135,7 @@ impl Total {
     }
 }
 
-pub fn count(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+pub fn count(db: &mut Keyspace, mut args: Args, out: &mut Reply, is_part: bool) -> Result {
     let (site, kind) = (args.bytes()?, Kind::parse(&mut args)?);
     let asked_from = parse_day(&mut args.clone())?;
     let days = parse_days(db, &mut args)?;
@@ -134,7 +161,17 @@ pub fn count(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         }
         let Total { views, partial, visitors, .. } = core::mem::take(&mut total);
         work += if visitors.is_some() { 2 * COUNTER_COST } else { 1 };
-        reply_counts(out, views, visitors.map_or(0, |visitors| visitors.count()), partial);
+        if is_part {
+            let counter = visitors.map(|visitors| visitors.dense_with_header_of(hll::EMPTY));
+            reply_counts(out, views, Visitors::Counter(counter.as_deref()), partial);
+        } else {
+            reply_counts(
+                out,
+                views,
+                Visitors::Counted(visitors.map_or(0, |visitors| visitors.count())),
+                partial,
+            );
+        }
         finished += 1;
     }
     out.close_array(rows, finished);
@@ -142,18 +179,18 @@ pub fn count(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     Ok(())
 }
 
-pub fn days(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+pub fn days(db: &mut Keyspace, mut args: Args, out: &mut Reply, is_part: bool) -> Result {
     let subject = Subject::new(args.bytes()?, Kind::Path, args.bytes()?)?;
     let (first, last) = (parse_day(&mut args)?, parse_day(&mut args)?);
     let end = (last + 1).clamp(first, first + COUNTERS_PER_STEP as i64 / 2);
     out.array((end - first) as usize);
     for day in first..end {
-        reply_cell(db, subject.on(db, day)?.as_mut(), None, out)?;
+        reply_cell(db, subject.on(db, day)?.as_mut(), None, out, is_part)?;
     }
     Ok(())
 }
 
-pub fn hours(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
+pub fn hours(db: &mut Keyspace, mut args: Args, out: &mut Reply, is_part: bool) -> Result {
     let subject = Subject::new(args.bytes()?, Kind::Path, args.bytes()?)?;
     let mut cell = subject.on(db, parse_day(&mut args)?)?;
     let hours = args.integer_in(0..=MAX_DAY_HOURS, "ERR a day has at most 32 hours")?;
@@ -163,16 +200,27 @@ pub fn hours(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         "EXPIRED the range starts before the hours that hourlyRetention keeps; ask for it by day",
     )?;
     out.array(hours as usize);
-    (0..hours as u8).try_for_each(|hour| reply_cell(db, cell.as_mut(), Some(hour), out))
+    (0..hours as u8).try_for_each(|hour| reply_cell(db, cell.as_mut(), Some(hour), out, is_part))
 }
 
-fn reply_cell(db: &Keyspace, cell: Option<&mut Cell>, hour: Option<u8>, out: &mut Reply) -> Result {
-    let Some(cell) = cell else {
-        reply_counts(out, 0, 0, false);
-        return Ok(());
+fn reply_cell(
+    db: &Keyspace,
+    cell: Option<&mut Cell>,
+    hour: Option<u8>,
+    out: &mut Reply,
+    is_part: bool,
+) -> Result {
+    let (mut views, mut counter, mut partial) = (0, None, false);
+    if let Some(cell) = cell {
+        counter = db.text(cell.keys.get(Of::Row, hour.map_or(VISITORS, keys::visitors_in)))?;
+        (views, partial) = (record::views(cell.hours, hour), cell.partial);
+    }
+    let visitors = if is_part {
+        Visitors::Counter(counter)
+    } else {
+        Visitors::Counted(counter.map_or(Ok(0), hll::count)?)
     };
-    let counter = db.text(cell.keys.get(Of::Row, hour.map_or(VISITORS, keys::visitors_in)))?;
-    reply_counts(out, record::views(cell.hours, hour), counter.map_or(Ok(0), hll::count)?, cell.partial);
+    reply_counts(out, views, visitors, partial);
     Ok(())
 }
 

@@ -49,12 +49,12 @@ export const batches = [
   {
     name: "transactions are never seen half done",
     async run({ store }) {
-      const rounds = times(20, () => [store.multi().incr("a").decr("b").exec(), store.mget("a", "b")]);
+      const rounds = times(20, () => [store.multi().incr("a").decr("{a}b").exec(), store.mget("a", "{a}b")]);
       for (const [done, seen] of rounds) {
         const [[[, a], [, b]], values] = [await done, await seen];
         equal([a + b, Number(values[0]) + Number(values[1])], [0, 0]);
       }
-      equal(await store.mget("a", "b"), ["20", "-20"]);
+      equal(await store.mget("a", "{a}b"), ["20", "-20"]);
     },
   },
   {

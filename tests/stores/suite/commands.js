@@ -8,12 +8,12 @@ export const commands = [
       equal(await store.set("k", '{"é":"🙂"}'), "OK");
       equal(await store.set("k", "other", "NX"), null);
       equal(await store.append("k", "!"), 14);
-      equal(await store.mset("a", "007", "b", ""), "OK");
-      equal(await store.mget("k", "a", "b", "none"), ['{"é":"🙂"}!', "007", "", null]);
+      equal(await store.mset("{t}a", "007", "{t}b", ""), "OK");
+      equal(await store.mget("k", "{t}a", "{t}b", "none"), ['{"é":"🙂"}!', "007", "", null]);
       equal(await store.incrby("n", 2n ** 60n), 2n ** 60n);
       equal(await store.incrbyfloat("f", 1.5), "1.5");
-      equal(await store.del("k", "a", "none"), 2);
-      equal(await store.call("exists", "k", "b"), 1);
+      equal(await store.del("k", "{t}a", "none"), 2);
+      equal(await store.call("exists", "k", "{t}b"), 1);
     },
   },
   {
@@ -34,21 +34,21 @@ export const commands = [
       equal(await store.hincrby("h", "a", 4), 5);
       equal(await store.hgetall("h"), { a: "5", b: "two" });
       equal(await store.rpush("l", "a", "b", "c"), 3);
-      equal(await store.lmove("l", "m", "LEFT", "RIGHT"), "a");
+      equal(await store.lmove("l", "{l}m", "LEFT", "RIGHT"), "a");
       equal(
-        [await store.lrange("l", 0, -1), await store.lpop("m"), await store.exists("m")],
+        [await store.lrange("l", 0, -1), await store.lpop("{l}m"), await store.exists("{l}m")],
         [["b", "c"], "a", 0],
       );
       await store.sadd("s", 1, 2, "x");
-      await store.sadd("t", 2, "x", "y");
-      equal(await store.sinterstore("u", "s", "t"), 2);
-      const popped = await store.spop("u");
-      equal([popped, ...(await store.smembers("u"))].sort(), ["2", "x"]);
+      await store.sadd("{s}t", 2, "x", "y");
+      equal(await store.sinterstore("{s}u", "s", "{s}t"), 2);
+      const popped = await store.spop("{s}u");
+      equal([popped, ...(await store.smembers("{s}u"))].sort(), ["2", "x"]);
       await store.zadd("z", 2, "b", 1, "a");
       equal(await store.zincrby("z", 1.5, "a"), "2.5");
-      await store.rename("z", "y");
-      equal(await store.zrange("y", 0, -1, "WITHSCORES"), ["b", "2", "a", "2.5"]);
-      equal([await store.type("y"), await store.type("z")], ["zset", "none"]);
+      await store.rename("z", "{z}y");
+      equal(await store.zrange("{z}y", 0, -1, "WITHSCORES"), ["b", "2", "a", "2.5"]);
+      equal([await store.type("{z}y"), await store.type("z")], ["zset", "none"]);
     },
   },
   {
@@ -65,8 +65,8 @@ export const commands = [
       await store.setbit("b", 100, 1);
       equal([await store.bitcount("b"), await store.strlen("b")], [1, 13]);
       await store.pfadd("p", "a", "b");
-      await store.pfadd("q", "b", "c");
-      equal(await store.pfcount("p", "q"), 3);
+      await store.pfadd("{p}q", "b", "c");
+      equal(await store.pfcount("p", "{p}q"), 3);
       await store.geoadd("g", 13.4, 52.5, "Berlin", 2.35, 48.86, "Paris");
       equal(await store.geosearch("g", "FROMLONLAT", 13, 52, "BYRADIUS", 200, "km"), ["Berlin"]);
     },

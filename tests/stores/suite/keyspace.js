@@ -6,7 +6,7 @@ export const keyspace = [
     needs: ["keyspace"],
     async run({ store }) {
       const names = times(250, (at) => `user:${at}`).sort();
-      await store.mset(...names.flatMap((name) => [name, "v"]));
+      await Promise.all(names.map((name) => store.set(name, "v")));
       await store.sadd("other", "m");
       equal([await store.dbsize(), await store.keys("o*")], [251, ["other"]]);
       equal((await collect(store.scanIterator({ match: "user:*", count: 100 }))).sort(), names);

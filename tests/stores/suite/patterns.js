@@ -28,7 +28,7 @@ export const patterns = [
       const both = () =>
         brink.limitAll([
           [user, "u1"],
-          [team, "t1"],
+          [team, "u1"],
         ]);
       equal([(await both()).allowed, (await both()).allowed], [true, false]);
       equal((await user.peek("u1")).remaining, 4);
