@@ -123,6 +123,7 @@ impl Engine {
                     let parked = if self.client().listens {
                         self.block(row, args, wait)
                     } else {
+                        self.unmet = Some(wait.clone());
                         Err(Error::Blocked(wait))
                     };
                     parked.unwrap_or_else(|error| out.error(&error.message(row.spec.name)));

@@ -23,7 +23,7 @@ pub use self::client::{ClientId, Event};
 use self::pubsub::Topics;
 pub use self::remote::Flow;
 pub use self::table::{CommandTable, Row};
-use crate::base::Millis;
+use crate::base::{Millis, Wait};
 use crate::keyspace::{Config, Database, Keyspace};
 use crate::persist::{Loader, Log};
 
@@ -34,6 +34,8 @@ pub struct Engine {
     /// The client whose command is running.
     current: ClientId,
     waiting: Waiting,
+    /// What the last command that could not block would have waited for, until WAIT.LAST asks.
+    unmet: Option<Box<Wait>>,
     topics: Topics,
     log: Log,
     loader: Option<Box<Loader>>,
@@ -74,6 +76,7 @@ impl Engine {
             clients: Slab::new(),
             current: ClientId(0),
             waiting: Waiting::default(),
+            unmet: None,
             topics: Topics::default(),
             log: Log::default(),
             loader: None,

@@ -8,6 +8,8 @@ use crate::keyspace::{Content, Entry, Keyspace};
 use crate::persist::checksum;
 use crate::protocol::{Args, Reply};
 use crate::record::{Cursor, Records};
+use crate::value::Value;
+use crate::value::stream::Id;
 
 pub const COMMANDS: &[Command] = &[
     Command::read("watch.stamp", -2, stamp).keys(1, -1, 1).doc(
@@ -21,6 +23,18 @@ pub const COMMANDS: &[Command] = &[
         "\"OK\"",
         "Makes the next transaction run only if the keys have these stamps, and keep them until then.",
         "WATCH.CHECK stock 0",
+    ),
+    Command::control("wait.last", 1, last_wait).doc(
+        "",
+        "Reply[] | null",
+        "After a WOULDBLOCK, returns the keys to wait on, the type that wakes, the milliseconds left, any arguments for later tries, and the keys' WAIT.STATE.",
+        "WAIT.LAST",
+    ),
+    Command::read("wait.state", -2, state).keys(1, -1, 1).doc(
+        "key [key ...]",
+        "(string | number)[]",
+        "Returns each key's type and a mark. They change when a command that waits on the key should try again.",
+        "WAIT.STATE jobs",
     ),
     Command::control("once.get", 2, recall).doc(
         "id",
@@ -58,6 +72,45 @@ fn check(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
     }
     out.ok();
     Ok(())
+}
+
+fn last_wait(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
+    let Some(wait) = engine.unmet.take() else {
+        out.nil_array();
+        return Ok(());
+    };
+    out.array(5);
+    reply_words(&wait.keys, out);
+    out.optional(wait.type_name.map(str::as_bytes));
+    out.integer(wait.deadline.map_or(-1, |deadline| (deadline - engine.keyspace.now()).max(0)));
+    reply_words(wait.args.as_deref().unwrap_or_default(), out);
+    out.array(2 * wait.keys.len());
+    wait.keys.iter().for_each(|key| reply_state(&engine.keyspace, key, out));
+    Ok(())
+}
+
+#[inline(never)]
+fn reply_words(words: &[Box<[u8]>], out: &mut Reply) {
+    out.array(words.len());
+    words.iter().for_each(|word| out.bulk(word));
+}
+
+fn state(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    out.array(2 * args.len());
+    args.rest().iter().for_each(|key| reply_state(&engine.keyspace, key, out));
+    Ok(())
+}
+
+/// A list or a sorted set serves as soon as it exists. A stream must gain an entry, and a cache's entry change.
+#[inline(never)]
+fn reply_state(db: &Keyspace, key: &[u8], out: &mut Reply) {
+    let entry = db.peek(key);
+    out.bulk(entry.map_or("none", Entry::type_name).as_bytes());
+    match entry.and_then(Entry::value) {
+        Some(Value::Stream(stream)) => out.bulk(stream.history.last_id.spell(&mut [0; Id::MAX_TEXT])),
+        None | Some(Value::Text(_)) => out.integer(stamp_of(db, key)),
+        Some(_) => out.integer(0),
+    }
 }
 
 fn recall(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
