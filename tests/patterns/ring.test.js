@@ -133,6 +133,17 @@ test("isolates share one load, also of a value that missed its invalidation", as
   assert.deepEqual(await crowd(), Array(30).fill(2));
 });
 
+test("calls that share a load share its error", async () => {
+  const { values } = (await cluster("abc")).isolate();
+  let loads = 0;
+  const load = () => turn().then(() => Promise.reject(new Error(`load ${++loads}`)));
+  const results = await Promise.allSettled(times(20, () => values.getOrLoad("k", load)));
+  assert.deepEqual(
+    results.map(({ reason }) => reason.message),
+    Array(20).fill("load 1"),
+  );
+});
+
 test("a stale value is served during a refresh or an error, and keeps its tags on every keeper", async () => {
   const { isolate, clock } = await cluster("abc");
   const { values, stores } = isolate("abc", { ttl: "1m", staleFor: "1m", staleIfError: "1h" });

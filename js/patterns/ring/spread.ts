@@ -35,6 +35,7 @@ interface Pending {
   readonly seals: Seals;
   readonly until: number;
   proof?: Proof;
+  sealing?: Promise<void>;
   /** The proof has guards in place of seals. */
   isWrite?: true;
 }
@@ -45,6 +46,13 @@ interface Wanted {
   readonly staleFor: number;
   readonly tags: readonly string[];
   readonly lifetime: number;
+}
+
+function seal(pending: Pending, proof: Promise<Proof>): Promise<void> {
+  pending.sealing = proof.then((taken) => {
+    pending.proof = taken;
+  });
+  return pending.sealing;
 }
 
 export class Spread implements Entries {
@@ -161,19 +169,25 @@ export class Spread implements Entries {
     const served = claim.json === seen.json ? (json ?? null) : null;
     if (claim.mustLoad) {
       const pending = this.#expect(claim.token, holder, seals);
-      pending.proof = await seals.forLoad(tags, wanted.lifetime, old, claim.token === seen.token);
+      await seal(pending, seals.forLoad(tags, wanted.lifetime, old, claim.token === seen.token));
       return { ...claim, json: served, token: pending.ticket };
     }
     if (claim.json !== null) return served === null ? undefined : { ...claim, json: served };
 
     // Another isolate's load is waited for in slices, in case its store hangs. Its ticket is its token, negated.
     const pending = this.#byToken.get(claim.token);
-    if (!pending || pending.isWrite)
-      return { ...claim, token: -claim.token, millis: Math.min(claim.millis, crew.timing.timeout) };
-    const { proof } = pending;
-    const isVoid = proof && seals.suffice(proof) && !(await seals.stand(proof));
-    if (isVoid) return this.#replace(holder, seals, wanted, proof);
-    return proof && !seals.suffice(proof) ? UNCACHED : { ...claim, token: pending.ticket };
+    const slice = { ...claim, millis: Math.min(claim.millis, crew.timing.timeout) };
+    if (!pending || pending.isWrite) return { ...slice, token: -claim.token };
+    // A load of this isolate is shared while its seals stand. Without any yet, its loader has not been called.
+    const { proof, ticket } = pending;
+    if (!proof) {
+      await sleep(slice.millis, undefined, pending.sealing);
+      return { ...(pending.proof ? claim : slice), token: ticket };
+    }
+    if (!seals.suffice(proof)) return UNCACHED;
+    return (await seals.stand(proof))
+      ? { ...claim, token: ticket }
+      : this.#replace(holder, seals, wanted, proof);
   }
 
   /** Loads in place of a value or a load that has lost its seals. Of all who find it so, one does. */
@@ -185,7 +199,7 @@ export class Spread implements Entries {
     const token = await crew.ask(holder, (steps) => steps.beginWrite(VALUE + key, lease, tags));
     if (!token) return undefined;
     const pending = this.#expect(token, holder, seals);
-    pending.proof = await seals.forLoad(tags, wanted.lifetime, undefined, false);
+    await seal(pending, seals.forLoad(tags, wanted.lifetime, undefined, false));
     return { ...UNCACHED, token: pending.ticket };
   }
 

@@ -50,6 +50,8 @@ export const cache = [
         onError: (error) => errors.push(`${error.cause ?? error}`),
       });
       const keys = times(9, (at) => `k${at}`);
+      // Every runtime, and every version, must place keys alike.
+      equal(keys.map((key) => stores.locate(key).name).join(""), "011100222");
       const getAll = () => Promise.all(keys.map((key) => values.get(key)));
       await Promise.all(
         keys.map((key, at) => (at % 2 ? values.set(key, key) : values.getOrLoad(key, String))),
