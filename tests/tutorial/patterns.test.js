@@ -215,6 +215,48 @@ test("leaving a lesson while its pictures run stops them without an error", asyn
 });
 
 const PAGES = "page:/teapot page:/sale page:/gifts";
+test("the pictures of many nodes", async (t) => {
+  const { picture } = await lesson(t, "many-nodes");
+
+  await t.test(
+    "a node that comes or goes moves its share by slots or ring, and most keys by modulo",
+    async () => {
+      const { figure, press } = picture("Three ways to place keys");
+      for (const [change, share] of [
+        ["Add D", 25],
+        ["Add F", 20],
+        ["Remove A", 20],
+      ]) {
+        await press(change);
+        const [modulo, slots, ring] = (await figure.locator("text:not(.unit)").allTextContents()).map(
+          parseFloat,
+        );
+        assert.ok(
+          modulo > 70 && Math.abs(slots - share) < 3 && Math.abs(ring - share) < 8,
+          `${[modulo, slots, ring]}`,
+        );
+      }
+    },
+  );
+
+  await t.test("more points even out the load, whatever the weights", async () => {
+    const { figure, press, slide } = picture("Points on the ring");
+    const load = async () => parseFloat(await figure.locator("text").first().textContent());
+    assert.ok((await load()) > 1.3);
+    await slide(8);
+    assert.ok((await load()) < 1.15);
+    await press("A is twice as big");
+    assert.ok((await load()) < 1.15);
+  });
+
+  await t.test("only the plain ring serves old prices", async () => {
+    const { press, shows } = picture("A node comes back");
+    await shows(/served \d+ old prices/);
+    await press("Brink's ring");
+    await shows("lost their seals");
+  });
+});
+
 const RELEASE = "DEL lock:emails lock:reports";
 const ANSWERS = {
   caches: [
@@ -230,6 +272,11 @@ const ANSWERS = {
     [`${RELEASE}; SET lock:payouts w7 NX EX 3000`, /more than 5 minutes/],
     [`${RELEASE} lock:invoices; SET lock:payouts w7 NX EX 60`, /belonged to `w2`/],
     ["SET lock:payouts w7 NX EX 60", /still hold/],
+  ],
+  "many-nodes": [
+    ["RENAME cart:ada {credit:ada}:cart; RENAME cart:bob {credit:bob}:cart", true],
+    ["RENAME cart:ada cart:{ada}; RENAME credit:ada credit:{ada}", /Bob's cart is in slot/],
+    ["DEL cart:ada", /exactly one name/],
   ],
   queues: [
     ["XCLAIM orders billing w2 0 2-0 3-0; XACK orders billing 1-0", true],
