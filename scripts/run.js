@@ -1,11 +1,11 @@
 // The door to every npm script: gets the tools that a task needs, then runs the task with them on PATH.
 // It runs on the machine's own Node, which may be old, and before node_modules exists.
 import { spawn } from "node:child_process";
-import { bun, chromium, deno, node, packages, redis, rust, wasmBindgen } from "./setup/tools.js";
+import { bun, chromium, deno, node, packages, redis, rust, valkey, wasmBindgen } from "./setup/tools.js";
 import { Failure, inRoot, root, say } from "./shell.js";
 
 const toBuild = [node, packages, rust, wasmBindgen];
-const toTest = [...toBuild, bun, deno, redis, chromium];
+const toTest = [...toBuild, bun, deno, redis, valkey, chromium];
 
 /** @type {Record<string, (() => void)[]>} */
 const NEEDS = {

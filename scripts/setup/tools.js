@@ -1,9 +1,16 @@
 // Each function here makes one tool available on PATH: the machine's own if it will do, else a pinned one.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { addToPath, ask, Failure, inRoot, run, say } from "../shell.js";
 import { cached, isCached } from "./cache.js";
 
-const PINNED = { rust: "1.96.0", nodejs: "24.16.0", deno: "2.8.0", "redis-server": "8.8.0" };
+const PINNED = {
+  rust: "1.96.0",
+  nodejs: "24.16.0",
+  deno: "2.8.0",
+  "redis-server": "8.8.0",
+  "valkey-server": "9.1.0",
+};
 const OLDEST_NODE = "22.19";
 const WASM_TARGET = "wasm32-unknown-unknown";
 
@@ -39,7 +46,16 @@ function fromCondaForge(tool, ...companions) {
   if (conda === undefined) return false;
   const specs = [tool, ...companions].map((it) => `${it}=${PINNED[tool]}`);
   const create = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"];
-  addToPath(cached(name, (prefix) => run(conda, [...create, "--prefix", prefix, ...specs])));
+  /** @param {string} prefix */
+  const install = (prefix) => {
+    run(conda, [...create, "--prefix", prefix, ...specs]);
+    if (tool !== "valkey-server") return;
+    // Valkey also answers to Redis's names, and must not stand in for it.
+    for (const program of readdirSync(join(prefix, "bin"))) {
+      if (program.startsWith("redis-")) rmSync(join(prefix, "bin", program));
+    }
+  };
+  addToPath(cached(name, install));
   return true;
 }
 
@@ -111,6 +127,11 @@ export function redis() {
   const line = PINNED["redis-server"].replace(/\.\d+$/, "");
   if (ask("redis-server", ["--version"])?.includes(`v=${line}.`) || fromCondaForge("redis-server")) return;
   throw missing(`redis-server ${line} (https://redis.io)`);
+}
+
+export function valkey() {
+  if (ask("valkey-server", ["--version"]) || fromCondaForge("valkey-server")) return;
+  throw missing("valkey-server (https://valkey.io)");
 }
 
 /** Leaves the browser's full path in CHROMIUM, where a user may also name one. */

@@ -24,6 +24,9 @@ const PROBES = {
     (store, brink) => brink.queue(store, { name: "probe" }),
     (store, brink) => brink.leaderboard(store, { name: "probe" }),
   ],
+  subscribe: [(store) => store.subscribe("probe", () => {})],
+  queue: [(store, brink) => brink.queue(store, { name: "probe" })],
+  bytes: [(store) => store.set("probe", Uint8Array.of(255))],
   watch: [(store) => store.watch("probe")],
 };
 

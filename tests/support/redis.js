@@ -19,12 +19,13 @@ export async function freePort() {
 
 /**
  * Starts an empty server that saves nothing. `args` are more of redis-server's own arguments.
- * Resolves to `{ host, port, url, pid, dir, log, stop() }` once it accepts connections. `log` is what it printed by then.
+ * Resolves to `{ host, port, url, pid, dir, log, stop(), restart() }` once it accepts connections. `log` is what it
+ * printed by then. `restart` kills it, and starts it again with the same port and folder.
  */
-export async function startRedis(args = []) {
+export async function startRedis(args = [], program = "redis-server") {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await launch(await freePort(), args);
+      return await launch(program, await freePort(), args);
     } catch (error) {
       // Another process can take the port between our finding it and the server's binding it.
       if (attempt === ATTEMPTS || !error.message.includes("Address already in use")) throw error;
@@ -32,10 +33,9 @@ export async function startRedis(args = []) {
   }
 }
 
-async function launch(port, args) {
-  const dir = mkdtempSync(join(tmpdir(), "brink-redis-"));
+async function launch(program, port, args, dir = mkdtempSync(join(tmpdir(), "brink-redis-"))) {
   const options = ["--bind", HOST, "--port", String(port), "--dir", dir, "--save", "", ...args];
-  const child = spawn("redis-server", options, { stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(program, options, { stdio: ["ignore", "pipe", "pipe"] });
   const closed = new Promise((resolve) => child.once("close", resolve));
   const kill = () => {
     child.kill("SIGKILL");
@@ -58,11 +58,18 @@ async function launch(port, args) {
       child.stdout.on("data", read);
       child.stderr.on("data", read);
       child.once("error", reject);
-      closed.then(() => reject(new Error(`redis-server did not start:\n${log}`)));
+      closed.then(() => reject(new Error(`${program} did not start:\n${log}`)));
     });
   } catch (error) {
     await stop();
     throw error;
   }
-  return { host: HOST, port, url: `redis://${HOST}:${port}`, pid: child.pid, dir, log, stop };
+  const server = { host: HOST, port, url: `redis://${HOST}:${port}`, pid: child.pid, dir, log, stop };
+  server.restart = async () => {
+    process.off("exit", kill);
+    child.kill("SIGKILL");
+    await closed;
+    Object.assign(server, await launch(program, port, args, dir));
+  };
+  return server;
 }

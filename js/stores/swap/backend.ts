@@ -12,7 +12,7 @@ import { type Step, stepsOf, unsupported } from "./steps.ts";
 import { type SwapOptions, Trials } from "./trial.ts";
 
 /** Calls that come faster than the database takes them must not fill the memory. */
-const MAX_WAITING = 100_000;
+export const MAX_WAITING = 100_000;
 /** Each keeps all its items in one value, which every call would have to load and write back. */
 const UNBOUNDED_PATTERNS = ["queue", "leaderboard"];
 

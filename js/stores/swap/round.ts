@@ -13,7 +13,7 @@ import type { Step } from "./steps.ts";
 import { idOf, type Keys, type Trials } from "./trial.ts";
 
 /** With the waits between them, about half a minute. */
-const MAX_CONFLICTS = 64;
+export const MAX_CONFLICTS = 64;
 /** The longest wait doubles at first, and then grows by this much with each conflict. */
 const BACKOFF_STEP_MS = 25;
 /** Above the widest step of an analytics query. */

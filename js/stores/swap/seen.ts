@@ -9,16 +9,16 @@ function bytesOf({ key, frame }: Check): number {
   return OVERHEAD + 2 * key.length + (frame?.length ?? 0);
 }
 
-export class Seen {
+export class Seen<Entry extends Check = Check> {
   /** Oldest first. */
-  readonly #keys = new Map<string, Check>();
+  readonly #keys = new Map<string, Entry>();
   #bytes = 0;
 
-  get(id: string): Check | undefined {
+  get(id: string): Entry | undefined {
     return this.#keys.get(id);
   }
 
-  set(id: string, seen: Check): void {
+  set(id: string, seen: Entry): void {
     this.forget(id);
     this.#keys.set(id, seen);
     this.#bytes += bytesOf(seen);

@@ -27,7 +27,13 @@ export type Keys = Map<string, Uint8Array>;
 /** A key's bytes as a string, one character each. */
 export function idOf(key: Uint8Array): string {
   let id = "";
-  for (let at = 0; at < key.length; at += 4096) id += String.fromCharCode(...key.subarray(at, at + 4096));
+  for (let at = 0; at < key.length; at += 4096) {
+    // Several times faster than spreading.
+    id += String.fromCharCode.apply(
+      null,
+      (key.length > 4096 ? key.subarray(at, at + 4096) : key) as unknown as number[],
+    );
+  }
   return id;
 }
 
@@ -55,9 +61,10 @@ export class Trials {
     return this.#local + this.#behind;
   }
 
-  start(known: Iterable<Check>, seed: number): void {
+  /** `time` is for a database with a clock of its own. */
+  start(known: Iterable<Check>, seed: number, time?: number): void {
     const instance = this.instance.ready();
-    this.now();
+    if (time === undefined) this.now();
     instance.call((core) => core.startSwap(seed));
     for (const { key, frame } of known) {
       const written: number | string = instance.call((core) =>
@@ -67,7 +74,7 @@ export class Trials {
       const lead = written - this.#local;
       if (lead > this.#behind && lead <= MAX_SKEW_MS) this.#behind = lead;
     }
-    this.#time = this.#local + this.#behind;
+    this.#time = time ?? this.#local + this.#behind;
     // Reclaiming looks at keys too, and no step should answer for those.
     instance.tick();
     this.#takeKeys(false);
@@ -75,7 +82,7 @@ export class Trials {
     this.#loadedBytes = instance.call((core) => core.usedBytes());
   }
 
-  run({ request }: Step): { reply: Uint8Array; lookedAt: Keys } {
+  run({ request }: Pick<Step, "request">): { reply: Uint8Array; lookedAt: Keys } {
     const { instance } = this;
     const replies: Uint8Array[] = [];
     instance.begin().raw(request);
@@ -99,13 +106,19 @@ export class Trials {
    * then learns the time from it, where it would otherwise find no key and start an old window afresh.
    */
   writes(): Write[] {
-    return [...this.#changed.values()].map((key) =>
-      this.instance.call((core) => ({
-        key,
-        frame: core.swapOut(key),
-        keepMs: Math.max(0, core.deadlineOf(key) - this.#time) + 2 * MAX_SKEW_MS,
-      })),
-    );
+    return [...this.#changed.values()].map((key) => {
+      const { frame, deadline } = this.sealed(key);
+      return { key, frame, keepMs: Math.max(0, deadline - this.#time) + 2 * MAX_SKEW_MS };
+    });
+  }
+
+  hasChanged(id: string): boolean {
+    return this.#changed.has(id);
+  }
+
+  /** A key as it now is. Its deadline is zero if it is gone, and infinite if it has none. */
+  sealed(key: Uint8Array): { frame: Uint8Array; deadline: number } {
+    return this.instance.call((core) => ({ frame: core.swapOut(key), deadline: core.deadlineOf(key) }));
   }
 
   #takeKeys(changed: boolean): Keys {

@@ -12,7 +12,7 @@ import { temporaryFolder, writeFiles } from "../../support/process.js";
 const binary = createRequire(import.meta.url)("workerd").default;
 
 /** Each Worker is an isolate of its own. The first holds the objects, and all are bound to them. */
-function configuration(classes, workers) {
+function configuration(classes, workers, allow) {
   const names = Array.from({ length: workers }, (_, at) => `w${at}`);
   const bindings = Object.entries(classes).map(
     ([name, type]) =>
@@ -32,11 +32,11 @@ function configuration(classes, workers) {
   );
   return `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (sockets = [${sockets}], services = [${services},
-      (name = "disk", disk = (path = "data", writable = true)), (name = "internet", network = (allow = []))]);`;
+      (name = "disk", disk = (path = "data", writable = true)), (name = "internet", network = (allow = ${JSON.stringify(allow)}))]);`;
 }
 
 /** Bundles `entry`, whose `classes` are `{ BINDING: "ClassName" }`. Each start of the result has the same disk. */
-export async function prepare(entry, classes, { workers = 1, dist = join(root, "dist") } = {}) {
+export async function prepare(entry, classes, { workers = 1, dist = join(root, "dist"), allow = [] } = {}) {
   const cwd = temporaryFolder();
   await build({
     entryPoints: [entry],
@@ -46,6 +46,7 @@ export async function prepare(entry, classes, { workers = 1, dist = join(root, "
     target: "es2022",
     alias: {
       brinkdb: join(dist, "workerd.js"),
+      "brinkdb/redis": join(dist, "redis-workerd.js"),
       ...Object.fromEntries(
         ["cloudflare", "hono", "http"].map((name) => [`brinkdb/${name}`, join(dist, `${name}.js`)]),
       ),
@@ -54,7 +55,7 @@ export async function prepare(entry, classes, { workers = 1, dist = join(root, "
   });
   copyFileSync(join(dist, "engine.wasm"), join(cwd, "engine.wasm"));
   mkdirSync(join(cwd, "data"));
-  writeFiles(cwd, { "config.capnp": configuration(classes, workers) });
+  writeFiles(cwd, { "config.capnp": configuration(classes, workers, allow) });
   return () => start(cwd, workers);
 }
 

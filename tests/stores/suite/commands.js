@@ -18,6 +18,7 @@ export const commands = [
   },
   {
     name: "keys and values may be any bytes",
+    needs: ["bytes"],
     async run({ store }) {
       const [key, value] = [Uint8Array.of(0, 255, 13, 10), Uint8Array.from(times(256, (byte) => byte))];
       await store.set(key, value);

@@ -5,6 +5,7 @@ const EMPTY = { waiting: 0, delayed: 0, active: 0, dead: 0 };
 export const queues = [
   {
     name: "concurrent claims take each job once",
+    needs: ["collections", "queue"],
     async run({ brink, store }) {
       const mail = brink.queue(store, { name: "mail" });
       await Promise.all(times(20, (n) => mail.add(n)));
@@ -19,6 +20,7 @@ export const queues = [
   },
   {
     name: "a waiting claim is woken by an add, a delay's end and a lapsed lease",
+    needs: ["collections", "queue"],
     async run({ brink, store }) {
       const mail = brink.queue(store, { name: "mail" });
       const wait = "1h";
@@ -38,6 +40,7 @@ export const queues = [
   },
   {
     name: "a worker retries a job until it is dead, and stops while it waits",
+    needs: ["collections", "queue"],
     async run({ brink, store }) {
       const mail = brink.queue(store, { name: "mail", attempts: 2, backoff: "10ms" });
       const done = [];

@@ -34,7 +34,7 @@ export const waiting = [
   },
   {
     name: "subscribers hear messages in order until they stop",
-    needs: ["pubsub"],
+    needs: ["pubsub", "subscribe"],
     async run({ store }) {
       const [heard, matched] = [[], []];
       const stop = await store.subscribe("news", (message, channel) => heard.push(`${channel} ${message}`));

@@ -1,0 +1,11 @@
+// `brinkdb/redis` in Node, Deno and Bun.
+import { platform } from "../platforms/server.ts";
+import type { AsyncDb } from "../stores/async-db.ts";
+import { type RedisClient, type RedisOptions, redisOn } from "../stores/redis/open.ts";
+
+export type { AsyncDb, RedisClient, RedisOptions };
+
+/** A store in Redis, Valkey or Upstash. Closing it leaves `client` open. */
+export function fromRedis(client: RedisClient, options?: RedisOptions): AsyncDb {
+  return redisOn(platform, client, options);
+}

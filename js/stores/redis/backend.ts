@@ -1,0 +1,164 @@
+// A store on Redis: the patterns' steps by compare-and-set, and all other commands as they are.
+
+import { BY_NAME } from "../../generated/commands.ts";
+import { concat, pack, readerOf, unpack } from "../../runtime/bytes.ts";
+import { BrinkError } from "../../runtime/error.ts";
+import type { Platform } from "../../runtime/platform.ts";
+import { utf8 } from "../../runtime/writer.ts";
+import type { Backend, Hearing } from "../backend.ts";
+import { MAX_WAITING } from "../swap/backend.ts";
+import { Seen } from "../swap/seen.ts";
+import { idOf, type SwapOptions, Trials } from "../swap/trial.ts";
+import type { Client, SubscribeCommand, Word, Words } from "./clients/client.ts";
+import { RedisClock } from "./clock.ts";
+import { Commands } from "./commands.ts";
+import { Connections, closed } from "./connections.ts";
+import { RedisDriver } from "./driver.ts";
+import { failure, textOf } from "./replies.ts";
+import { type Request, requestsOf, unsupported, wordsOf } from "./requests.ts";
+import { type Parts, Rounds } from "./rounds.ts";
+
+function arityError(name: string): BrinkError {
+  return new BrinkError("ERR", `ERR wrong number of arguments for '${name.toLowerCase()}' command`);
+}
+
+export class RedisBackend implements Backend {
+  readonly maxRequest: number;
+  readonly #client: Client;
+  readonly #parts: Parts;
+  readonly #connections: Connections;
+  readonly #commands: Commands;
+  /** In a Worker, I/O dies with the request that began it, so only calls made together may share rounds. */
+  readonly #isPerRequest: boolean;
+  #rounds: Rounds | undefined;
+  #calls = 0;
+  #running = 0;
+  #drained: (() => void) | undefined;
+  #closed: Promise<void> | undefined;
+
+  constructor(platform: Platform, client: Client, options: SwapOptions) {
+    const trials = new Trials(platform, options);
+    this.#client = client;
+    this.#parts = { driver: new RedisDriver(client), trials, seen: new Seen(), clock: new RedisClock() };
+    this.#connections = new Connections(client);
+    this.#commands = new Commands(client, this.#connections, (words) => this.#keyOf(words));
+    this.#isPerRequest = !platform.timers;
+    this.maxRequest = trials.instance.maxRequest;
+  }
+
+  now(): number {
+    return this.#parts.clock.now();
+  }
+
+  digest(secret: Uint8Array): Uint8Array {
+    if (this.#closed) throw closed();
+    return this.#parts.trials.instance.call((core) => core.handleOf(secret));
+  }
+
+  admit(pattern: string): void {
+    if (pattern === "queue") throw unsupported("the queue", "; use BullMQ, which is made for it");
+  }
+
+  send(request: Uint8Array): Promise<Uint8Array> {
+    try {
+      if (this.#closed) throw closed();
+      if (this.#running >= MAX_WAITING) {
+        throw new BrinkError(
+          "OVERLOADED",
+          `${MAX_WAITING} calls are waiting for Redis, so this one was not run`,
+        );
+      }
+      const replies = requestsOf(request, this.#client).map((part) => this.#start(part));
+      return this.#track(
+        replies.length === 1 ? (replies[0] as Promise<Uint8Array>) : Promise.all(replies).then(concat),
+      );
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+
+  async wait(request: Uint8Array, signal: AbortSignal | undefined): Promise<Uint8Array> {
+    if (this.#closed) throw closed();
+    const [part] = requestsOf(request, this.#client);
+    // No write of a frame wakes a waiter, so the patterns ask again in turns.
+    if (part?.kind !== "command") throw unsupported("waiting on a pattern's key");
+    return this.#track(this.#commands.wait(part.words, signal));
+  }
+
+  async subscribe(request: Uint8Array, hearing: Hearing): Promise<() => void> {
+    if (this.#closed) throw closed();
+    const [name, ...topics] = wordsOf(unpack(request.subarray(8)));
+    return this.#connections
+      .subscribe(name.toLowerCase() as SubscribeCommand, topics.map(textOf), hearing)
+      .catch((error) => Promise.reject(failure(error)));
+  }
+
+  async stats(): Promise<never> {
+    throw unsupported("stats()", "; use info()");
+  }
+
+  snapshot(): never {
+    throw unsupported("snapshot()", ", which has backups of its own");
+  }
+
+  async restore(): Promise<never> {
+    throw unsupported("restoring a snapshot", ", which has backups of its own");
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= new Promise<void>((resolve) => {
+      this.#drained = resolve;
+      this.#connections.close();
+      if (this.#running === 0) resolve();
+    }).then(() => this.#parts.trials.instance.close());
+    return this.#closed;
+  }
+
+  #start(part: Request): Promise<Uint8Array> {
+    if (part.kind === "command") return this.#commands.run(part.words);
+    if (part.kind === "transaction") return this.#commands.transact(part.commands, part.check);
+    const { request, name, first } = part;
+    const isOnViews = name.startsWith("VIEWS.");
+    return new Promise((resolve) =>
+      this.#currentRounds().join({
+        request,
+        order: ++this.#calls,
+        keys: isOnViews ? new Map() : new Map().set(idOf(first), first),
+        site: isOnViews ? idOf(first) : undefined,
+        isQuery: isOnViews && name !== "VIEWS.TRACK",
+        isOnLease: name === "LOCK.ACQUIRE" || name === "LOCK.EXTEND",
+        resolve,
+      }),
+    );
+  }
+
+  #currentRounds(): Rounds {
+    if (!this.#rounds && this.#isPerRequest) queueMicrotask(() => (this.#rounds = undefined));
+    this.#rounds ??= new Rounds(this.#parts);
+    return this.#rounds;
+  }
+
+  #track(work: Promise<Uint8Array>): Promise<Uint8Array> {
+    this.#running++;
+    work.then(this.#finish, this.#finish);
+    return work;
+  }
+
+  readonly #finish = (): void => {
+    if (--this.#running === 0) this.#drained?.();
+  };
+
+  /** A command's first key, by the engine's table. For a command that is not there, its first argument. */
+  #keyOf(words: Words): Word | undefined {
+    const asked = ["COMMAND", "GETKEYS", ...words].map((word) =>
+      typeof word === "string" ? utf8(word) : word,
+    );
+    const request = concat([new Uint8Array(Uint32Array.of(BY_NAME).buffer), pack([pack(asked)])]);
+    const keys = readerOf(this.#parts.trials.run({ request }).reply).value(true);
+    if (Array.isArray(keys)) return keys[0];
+    const { message } = keys as BrinkError;
+    if (message.includes("number of arguments")) throw arityError(words[0]);
+    if (words[0] === "SPUBLISH") return words[1];
+    return message.includes("no key") ? undefined : words[/^(EVAL|FCALL)/.test(words[0]) ? 3 : 1];
+  }
+}

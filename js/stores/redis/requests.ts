@@ -1,0 +1,72 @@
+// A request, sorted into the patterns' steps, standard commands and transactions.
+import { unpack } from "../../runtime/bytes.ts";
+import { BrinkError } from "../../runtime/error.ts";
+import { idOf } from "../swap/trial.ts";
+import type { Client, Words } from "./clients/client.ts";
+import { isOfPattern } from "./keys.ts";
+import { lowerCase } from "./replies.ts";
+
+export type Request =
+  | { kind: "step"; request: Uint8Array; name: string; first: Uint8Array }
+  | { kind: "command"; words: Words }
+  | { kind: "transaction"; commands: Words[]; check: Words | undefined };
+
+const STEP = /^(LIMIT|SESSION|VIEWS|CACHE|LOCK|INVENTORY)\./;
+/** They are Brink's own, or would change or hold up the connection that the user's code shares. */
+const REFUSED = /^(QUEUE\..*|ONCE\..*|[PS]?(UN)?SUBSCRIBE|P?SYNC|WAIT(AOF)?|MEMORY BIGKEYS|CLIENT REPLY)$/;
+const NOTHING = /* @__PURE__ */ new Uint8Array();
+
+export function unsupported(what: string, advice = ""): BrinkError {
+  return new BrinkError("UNSUPPORTED", `${what} is not available on Redis${advice}`);
+}
+
+function nameOf(word: Uint8Array = NOTHING): string {
+  return idOf(word.length > 64 ? word.subarray(0, 64) : word).toUpperCase();
+}
+
+export function wordsOf([name, ...args]: Uint8Array[]): Words {
+  return [nameOf(name), ...args];
+}
+
+/** A pattern's DEL must keep its place among the steps on that key. */
+function isStep(name: string, words: Uint8Array[]): boolean {
+  if (name === "BLPOP") return isOfPattern(idOf(words[1] ?? NOTHING));
+  if (name !== "DEL") return STEP.test(name);
+  return words.length > 1 && words.every((key, at) => at === 0 || isOfPattern(idOf(key)));
+}
+
+function admit(words: Words, client: Client): void {
+  const [name] = words;
+  const full = name === "MEMORY" || name === "CLIENT" ? `${name} ${lowerCase(words[1]).toUpperCase()}` : name;
+  if (REFUSED.test(full)) throw unsupported(full, " through this store");
+  if (name === "DUMP" && client.isTextOnly)
+    throw unsupported(name, " through @upstash/redis, which carries only text");
+  if (name === "WATCH.STAMP" && !client.connect) throw unsupported("watch()", " through @upstash/redis");
+}
+
+/** Throws if any command cannot work, so that none of the request runs. */
+export function requestsOf(request: Uint8Array, client: Client): Request[] {
+  const view = new DataView(request.buffer, request.byteOffset, request.length);
+  const parts: Request[] = [];
+  let [open, check]: [Words[] | undefined, Words | undefined] = [undefined, undefined];
+  for (let at = 0, end = 0; at < request.length; at = end) {
+    end = at + 8 + view.getUint32(at + 4, true);
+    const all = unpack(request.subarray(at + 8, end));
+    const name = nameOf(all[0]);
+    if (open && STEP.test(name)) throw unsupported(`${name} in a transaction`);
+    if (!open && isStep(name, all)) {
+      parts.push({ kind: "step", request: request.subarray(at, end), name, first: all[1] ?? NOTHING });
+      continue;
+    }
+    const words = wordsOf(all);
+    admit(words, client);
+    if (name === "WATCH.CHECK" && end < request.length) check = words;
+    else if (name === "MULTI") open = [];
+    else if (name === "EXEC") {
+      parts.push({ kind: "transaction", commands: open ?? [], check });
+      [open, check] = [undefined, undefined];
+    } else if (open) open.push(words);
+    else parts.push({ kind: "command", words });
+  }
+  return parts;
+}

@@ -1,0 +1,92 @@
+// Scripts, and the one that compares and sets. It knows nothing of patterns.
+import { utf8 } from "../../runtime/writer.ts";
+import type { Client, Word } from "./clients/client.ts";
+
+/** A stored value is a version of this length, one character of rank, then a frame in base64. */
+export const VERSION_LENGTH = 15;
+export const NO_RANK = "0";
+/** How long a call that a library sends again is known for a repeat. */
+export const RECEIPT_MS = 60_000;
+
+export const DONE = "0";
+export const CHANGED = "1";
+export const OUTRANKED = "2";
+export const UNTIMELY = "3";
+
+/**
+ * Makes several swaps, each by itself and all or nothing.
+ *
+ *     KEYS   the receipt, then each swap's keys
+ *     ARGV   the call's number, or 0 if it writes nothing; then for each swap
+ *              its count of keys, its rank (-1 if it only reads), and the earliest and latest time,
+ *              and for each key the version that it must have, a new value ("" none, "-" delete) and a deadline
+ *     reply  seconds, microseconds, 1 for a repeat, an outcome for each swap, then each key that differs and its value
+ *
+ * The receipt holds the outcomes of the last call that used it, so a repeat gets those and changes nothing. A swap
+ * that loses leaves its rank on the key, and lower ranks must then wait, so a slow caller is not starved.
+ */
+export const SWAP = `
+local call, time = redis.call, redis.call('TIME')
+local now, turn, kept = time[1] * 1000 + math.floor(time[2] / 1000), tonumber(ARGV[1])
+if turn > 0 then
+  local last, outcomes = string.match(call('GET', KEYS[1]) or '0:', '(%d+):(%d*)')
+  if tonumber(last) > turn then return redis.error_reply('ERR this call was given up') end
+  if tonumber(last) == turn then kept = outcomes end
+end
+local reply, outcomes, k, a = {time[1] + 0, time[2] + 0, kept and 1 or 0, ''}, {}, 1, 2
+while ARGV[a] do
+  local count, rank, n = tonumber(ARGV[a]), tonumber(ARGV[a + 1]), #outcomes + 1
+  local outcome = (now < tonumber(ARGV[a + 2]) or now > tonumber(ARGV[a + 3])) and '${UNTIMELY}' or '${DONE}'
+  if kept then outcome = string.sub(kept, n, n) end
+  for i = 1, kept and outcome == '${DONE}' and 0 or count do
+    local key = KEYS[k + i]
+    local head = redis.pcall('GETRANGE', key, '0', '${VERSION_LENGTH}')
+    if head.err and string.sub(head.err, 1, 9) ~= 'WRONGTYPE' then return head end
+    local held = head.err and 0 or (string.byte(head, ${VERSION_LENGTH + 1}) or 48) - 48
+    if head.err or string.sub(head, 1, ${VERSION_LENGTH}) ~= ARGV[a + 3 * i + 1] then
+      reply[#reply + 1] = k + i
+      reply[#reply + 1] = head.err and '?' or call('GET', key)
+      if outcome == '${DONE}' then outcome = '${CHANGED}' end
+      if rank > 0 and rank >= held and #head > ${VERSION_LENGTH} then
+        call('SETRANGE', key, '${VERSION_LENGTH}', string.char(49 + rank))
+      end
+    end
+    if rank >= 0 and held > rank and (outcome == '${CHANGED}' and held > rank + 1 or outcome == '${DONE}') then
+      outcome = '${OUTRANKED}'
+    end
+  end
+  for i = 1, not kept and outcome == '${DONE}' and count or 0 do
+    local key, value, deadline = KEYS[k + i], ARGV[a + 3 * i + 2], ARGV[a + 3 * i + 3]
+    if value == '-' then call('DEL', key)
+    elseif deadline ~= '' then call('SET', key, value, 'PXAT', deadline)
+    elseif value ~= '' then call('SET', key, value) end
+  end
+  outcomes[n], k, a = outcome, k + count, a + 4 + 3 * count
+end
+reply[4] = table.concat(outcomes)
+if turn > 0 and not kept then call('SET', KEYS[1], ARGV[1] .. ':' .. reply[4], 'PX', '${RECEIPT_MS}') end
+return reply`;
+
+export class Script {
+  readonly #source: string;
+  #sha: string | undefined;
+
+  constructor(source: string) {
+    this.#source = source;
+  }
+
+  /** `words` are the count of keys, the keys and the arguments. */
+  run(client: Client, words: readonly Word[]): Promise<unknown> {
+    const evaluate = (): Promise<unknown> => client.send(["EVAL", this.#source, ...words], words[1]);
+    if (this.#sha === undefined) return Promise.all([evaluate(), this.#hash()]).then(([reply]) => reply);
+    // A server forgets its scripts when it restarts.
+    return client
+      .send(["EVALSHA", this.#sha, ...words], words[1])
+      .catch((error: Error) => (error?.message?.startsWith("NOSCRIPT") ? evaluate() : Promise.reject(error)));
+  }
+
+  async #hash(): Promise<void> {
+    const digest = await crypto.subtle.digest("SHA-1", utf8(this.#source) as Uint8Array<ArrayBuffer>);
+    this.#sha = Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  }
+}
