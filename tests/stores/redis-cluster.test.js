@@ -28,6 +28,18 @@ for (const library of LIBRARIES) {
   });
 }
 
+test("sessions spread over all nodes, and are still rotated, listed and ended together", async (t) => {
+  const { store } = await openStore(t, LIBRARIES[0], cluster.url);
+  await store.flushall();
+  const logins = sessions(store);
+  const guests = await Promise.all(times(200, () => logins.create()));
+  for (const { admin } of cluster.nodes) assert.ok((await admin.keys("session:*")).length > 0);
+  const [kept] = await Promise.all(guests.map(({ id }) => logins.rotate(id, { user: "{u1}" })));
+  assert.equal((await logins.list("{u1}")).length, 200);
+  assert.equal(await logins.destroyAll("{u1}", { except: kept.id }), 199);
+  assert.equal((await logins.get(kept.id)).user, "{u1}");
+});
+
 test("limits, stock and locks are exact from four processes", async (t) => {
   await contend((await openStore(t, LIBRARIES[0], cluster.url)).store, LIBRARIES, cluster.url);
 });

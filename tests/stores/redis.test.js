@@ -227,6 +227,11 @@ for (const library of ["ioredis", "node-redis"]) {
     await fails(() => store.get("k"), "CLOSED");
   });
 
+  test(`close() ends a wait that has only just been asked for, through ${library}`, async (t) => {
+    const { store } = await openStore(t, library, redis.url);
+    await Promise.all([fails(() => store.blpop("jobs", 0), "CLOSED"), store.close()]);
+  });
+
   test(`a subscription comes back after its connection is lost, through ${library}`, async (t) => {
     const { store } = await openStore(t, library, redis.url);
     const heard = [];

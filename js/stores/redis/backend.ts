@@ -1,10 +1,9 @@
 // A store on Redis: the patterns' steps by compare-and-set, and all other commands as they are.
 
-import { BY_NAME } from "../../generated/commands.ts";
-import { concat, pack, readerOf, unpack } from "../../runtime/bytes.ts";
+import type { Placement } from "../../client/store.ts";
+import { concat, frameOf, readerOf, unpack } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import type { Platform } from "../../runtime/platform.ts";
-import { utf8 } from "../../runtime/writer.ts";
 import type { Backend, Hearing } from "../backend.ts";
 import { MAX_WAITING } from "../swap/backend.ts";
 import { Seen } from "../swap/seen.ts";
@@ -17,6 +16,7 @@ import { RedisDriver } from "./driver.ts";
 import { failure, textOf } from "./replies.ts";
 import { type Request, requestsOf, unsupported, wordsOf } from "./requests.ts";
 import { type Parts, Rounds } from "./rounds.ts";
+import { runOnSessions, sessionPlacement } from "./sessions.ts";
 
 function arityError(name: string): BrinkError {
   return new BrinkError("ERR", `ERR wrong number of arguments for '${name.toLowerCase()}' command`);
@@ -24,6 +24,7 @@ function arityError(name: string): BrinkError {
 
 export class RedisBackend implements Backend {
   readonly maxRequest: number;
+  readonly placement: Placement = sessionPlacement((secret) => this.digest(secret));
   readonly #client: Client;
   readonly #parts: Parts;
   readonly #connections: Connections;
@@ -118,6 +119,11 @@ export class RedisBackend implements Backend {
     if (part.kind === "command") return this.#commands.run(part.words);
     if (part.kind === "transaction") return this.#commands.transact(part.commands, part.check);
     const { request, name, first } = part;
+    if (!name.startsWith("SESSION.")) return this.#step(name, request, first);
+    return runOnSessions(request, (placed, key) => this.#step(name, placed, key));
+  }
+
+  #step(name: string, request: Uint8Array, first: Uint8Array): Promise<Uint8Array> {
     const isOnViews = name.startsWith("VIEWS.");
     return new Promise((resolve) =>
       this.#currentRounds().join({
@@ -150,10 +156,7 @@ export class RedisBackend implements Backend {
 
   /** A command's first key, by the engine's table. For a command that is not there, its first argument. */
   #keyOf(words: Words): Word | undefined {
-    const asked = ["COMMAND", "GETKEYS", ...words].map((word) =>
-      typeof word === "string" ? utf8(word) : word,
-    );
-    const request = concat([new Uint8Array(Uint32Array.of(BY_NAME).buffer), pack([pack(asked)])]);
+    const request = frameOf(["COMMAND", "GETKEYS", ...words]);
     const keys = readerOf(this.#parts.trials.run({ request }).reply).value(true);
     if (Array.isArray(keys)) return keys[0];
     const { message } = keys as BrinkError;

@@ -54,6 +54,7 @@ export class Connections {
 
   /** Redis itself ends a wait that is cancelled, so an element is either delivered or not taken. */
   async wait(words: Words, key: Word | undefined, signal: AbortSignal | undefined): Promise<unknown> {
+    if (this.#isClosed) throw closed();
     let cancelled: { reason: unknown } | undefined;
     let wake = (): void => {};
     const cancel = (reason: unknown): void => {

@@ -4,7 +4,7 @@ import type { Check, Stored } from "../swap/driver.ts";
 import { idOf } from "../swap/trial.ts";
 import type { Client, Word } from "./clients/client.ts";
 import { MAX_LAG_MS } from "./clock.ts";
-import { bytesOf, placeOf, tagOf, wordOf } from "./keys.ts";
+import { bytesOf, tagOf, wordOf } from "./keys.ts";
 import { failure, textOf } from "./replies.ts";
 import { DONE, NO_RANK, RECEIPT_MS, Script, SWAP, VERSION_LENGTH } from "./script.ts";
 
@@ -84,10 +84,10 @@ export class RedisDriver {
     const calls = new Map<string, { swaps: Queued[]; keys: number; bytes: number }>();
     for (const queued of this.#queued) {
       const { checks, writes } = queued.swap;
-      const tag = this.#client.primaries ? tagOf(placeOf(checks.keys().next().value as string)) : "";
+      const tag = this.#client.primaries ? tagOf(checks.keys().next().value as string) : "";
       const call = calls.get(tag) ?? { swaps: [], keys: 0, bytes: 0 };
       // Keys in two slots fail a whole call, so a swap that has them goes alone.
-      if (tag && [...checks.keys()].some((id) => tagOf(placeOf(id)) !== tag)) {
+      if (tag && [...checks.keys()].some((id) => tagOf(id) !== tag)) {
         this.#call([queued], tag);
         continue;
       }
@@ -125,7 +125,7 @@ export class RedisDriver {
           changes.set(id, { key, ...storedOf(reply[replyAt + 1]) });
           replyAt += 2;
         }
-        if (isInDoubt && swap.writes.size > 0)
+        if (isInDoubt && outcome !== DONE && swap.writes.size > 0)
           reject(new BrinkError("STORAGE", "Redis took over a minute to answer"));
         else resolve({ outcome, time, isRepeat, changes });
       }
@@ -141,7 +141,7 @@ export class RedisDriver {
     const written = new Map<string, Known>();
     args.push(`${checks.size}`, writes.size > 0 ? `${rank}` : "-1", `${time}`, `${latest}`);
     for (const [id, { key, version: expected }] of checks) {
-      keys.push(wordOf(placeOf(id)));
+      keys.push(wordOf(id));
       args.push(expected ?? "");
       const write = writes.get(id);
       if (!write) args.push("", "");

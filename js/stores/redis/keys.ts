@@ -1,8 +1,6 @@
-// Where the patterns' keys stand in Redis. Each is named by its `idOf`.
+// Keys, each named by its `idOf`.
 import type { Word } from "./clients/client.ts";
 
-/** A step on these uses keys that share no hash tag, so all keys of the name get one. */
-const UNTAGGED = /^((?:session|views):[^:{}]*):(?!\{)/;
 /** The keys that a pattern also gives to standard commands. */
 const OF_PATTERN = /^(limit:[^:{}]*:(\d+:)?\{|~cache:\{|\{lock:)/;
 
@@ -10,15 +8,11 @@ export function isOfPattern(id: string): boolean {
   return OF_PATTERN.test(id);
 }
 
-export function placeOf(id: string): string {
-  return id.replace(UNTAGGED, "{$1}:");
-}
-
 /** The part of a key that a cluster hashes. */
-export function tagOf(place: string): string {
-  const from = place.indexOf("{") + 1;
-  const to = from === 0 ? 0 : place.indexOf("}", from);
-  return to > from ? place.slice(from, to) : place;
+export function tagOf(id: string): string {
+  const from = id.indexOf("{") + 1;
+  const to = from === 0 ? 0 : id.indexOf("}", from);
+  return to > from ? id.slice(from, to) : id;
 }
 
 /** The reverse of `idOf`. */

@@ -1,7 +1,9 @@
 // What a client library gives, as the tokens and errors that every store gives.
+
+import { errorReplies } from "../../runtime/bytes.ts";
 import { BrinkError, commandError } from "../../runtime/error.ts";
 import { utf8 } from "../../runtime/writer.ts";
-import { errorReplies, word } from "../swap/steps.ts";
+import { keywordOf } from "../shards/wire.ts";
 import type { Words } from "./clients/client.ts";
 
 /** As in src/protocol/reply.rs. */
@@ -20,8 +22,8 @@ export function failure(error: unknown): BrinkError {
   return new BrinkError("STORAGE", `Redis failed: ${message}`);
 }
 
-export function errorTokens(error: unknown, commands = 1): Uint8Array {
-  return errorReplies({ commands }, failure(error));
+export function errorTokens(error: unknown): Uint8Array {
+  return errorReplies(1, failure(error));
 }
 
 export function textOf(reply: unknown): string {
@@ -29,7 +31,7 @@ export function textOf(reply: unknown): string {
 }
 
 export function lowerCase(reply: string | Uint8Array | undefined): string {
-  return typeof reply === "string" ? reply.toLowerCase() : word(reply);
+  return typeof reply === "string" ? reply.toLowerCase() : keywordOf(reply);
 }
 
 /** The reply to `words` in its RESP2 shape. */

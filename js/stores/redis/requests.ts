@@ -1,5 +1,5 @@
 // A request, sorted into the patterns' steps, standard commands and transactions.
-import { unpack } from "../../runtime/bytes.ts";
+import { framesOf } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import { idOf } from "../swap/trial.ts";
 import type { Client, Words } from "./clients/client.ts";
@@ -46,21 +46,19 @@ function admit(words: Words, client: Client): void {
 
 /** Throws if any command cannot work, so that none of the request runs. */
 export function requestsOf(request: Uint8Array, client: Client): Request[] {
-  const view = new DataView(request.buffer, request.byteOffset, request.length);
+  const frames = framesOf(request);
   const parts: Request[] = [];
   let [open, check]: [Words[] | undefined, Words | undefined] = [undefined, undefined];
-  for (let at = 0, end = 0; at < request.length; at = end) {
-    end = at + 8 + view.getUint32(at + 4, true);
-    const all = unpack(request.subarray(at + 8, end));
+  for (const [at, { bytes, words: all }] of frames.entries()) {
     const name = nameOf(all[0]);
     if (open && STEP.test(name)) throw unsupported(`${name} in a transaction`);
     if (!open && isStep(name, all)) {
-      parts.push({ kind: "step", request: request.subarray(at, end), name, first: all[1] ?? NOTHING });
+      parts.push({ kind: "step", request: bytes, name, first: all[1] ?? NOTHING });
       continue;
     }
     const words = wordsOf(all);
     admit(words, client);
-    if (name === "WATCH.CHECK" && end < request.length) check = words;
+    if (name === "WATCH.CHECK" && at + 1 < frames.length) check = words;
     else if (name === "MULTI") open = [];
     else if (name === "EXEC") {
       parts.push({ kind: "transaction", commands: open ?? [], check });

@@ -71,6 +71,8 @@ export class Rounds {
   #serve(): void {
     const waiting = this.#isSorted ? this.#waiting : this.#waiting.sort((a, b) => a.order - b.order);
     [this.#waiting, this.#isSorted, this.#isDue] = [[], true, false];
+    // A retry may have put calls back, whose claims would now stand in their own way.
+    this.#reserved.clear();
     for (let at = 0; at < waiting.length; ) {
       const [round, firsts] = [[] as Call[], new Set<string | undefined>()];
       for (; at < waiting.length && round.length < MAX_ROUND && firsts.size < SLICE; at++) {

@@ -18,7 +18,7 @@ export async function openStore(t, library, url, options) {
 }
 
 export function behaves(title, library, url, { lacks = [], options } = {}) {
-  describe(title, () => {
+  describe(title, { concurrency: 1 }, () => {
     for (const { name } of cases) {
       test(name, async (t) => {
         const { store } = await openStore(t, library, url, options);
