@@ -16,7 +16,7 @@ import { Progress } from "./progress.ts";
 
 export const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
-function keysText(keys: number): string {
+export function keysText(keys: number): string {
   return `${keys.toLocaleString("en-US")} ${keys === 1 ? "key" : "keys"}`;
 }
 
@@ -29,7 +29,7 @@ async function refuseExisting(path: string, force: boolean): Promise<void> {
 }
 
 /** Reads without the lock and changes nothing, so a server may be running on the folder. */
-async function readFolder(dir: string, instance: Instance): Promise<void> {
+export async function readFolder(dir: string, instance: Instance): Promise<void> {
   const contents = await Contents.open(dir).catch((error) => {
     throw codeOf(error) === "ENOENT" ? new Error("there is no such folder") : error;
   });

@@ -9,6 +9,7 @@ export const USAGE = `Usage:
   brinkdb tutorial [--port N]    lessons on Redis, to open in a browser
   brinkdb backup --dir D FILE    copy a folder's data into a file, even while it is served
   brinkdb restore --dir D FILE   put a backup's data into a folder
+  brinkdb copy FROM TO           copy keys between folders and servers (redis://, rediss://)
 
 For the prompt:
   --raw            print replies as they are (the default in a pipe)
@@ -18,12 +19,13 @@ For serve:
   --port N         default 6379; 0 picks a free port
   --host H         default 127.0.0.1; a host that is not loopback needs a password
   --password P     prefer BRINK_PASSWORD, since other users can see a command line
+  --replica-of A   follow the Brink server at HOST:PORT; BRINK_PRIMARY_PASSWORD is its password
 
 For tutorial:
   --port N         default 3000, or a free port if that is in use
 
-For backup and restore:
-  --force          replace a file that exists, or the data that the folder holds
+For backup, restore, copy and --replica-of:
+  --force          replace a file or keys that exist, or the data that the folder holds
 
 For the store:
   --dir D          keep the data in this folder; without it, the data ends with the program
@@ -44,10 +46,11 @@ const OPTIONS = {
   port: { type: "string" },
   host: { type: "string" },
   password: { type: "string" },
+  "replica-of": { type: "string" },
   force: { type: "boolean" },
 } as const;
 
-const SUBCOMMANDS = ["serve", "tutorial", "backup", "restore"] as const;
+const SUBCOMMANDS = ["serve", "tutorial", "backup", "restore", "copy"] as const;
 type Action = "prompt" | (typeof SUBCOMMANDS)[number];
 
 /** The options that are not for every action. */
@@ -58,8 +61,9 @@ const ONLY_FOR: Record<string, Action[]> = {
   dir: ["prompt", "serve", "backup", "restore"],
   host: ["serve"],
   password: ["serve"],
-  force: ["backup", "restore"],
-  "max-memory": ["prompt", "serve", "restore"],
+  "replica-of": ["serve"],
+  force: ["backup", "restore", "copy", "serve"],
+  "max-memory": ["prompt", "serve", "restore", "copy"],
   eviction: ["prompt", "serve"],
 };
 
@@ -68,6 +72,9 @@ export interface Flags {
   dir: string | undefined;
   /** Only backup and restore have one, and they have a `dir` too. */
   file: string | undefined;
+  /** FROM and TO, for copy. */
+  places: string[];
+  replicaOf: string | undefined;
   force: boolean;
   raw: boolean | undefined;
   port: number | undefined;
@@ -103,7 +110,7 @@ export function parseFlags(args: string[]): Flags {
   const wantsHelp = values.help || positionals[0] === "help";
   if (action === "prompt" && !wantsHelp && positionals.length > 0) {
     throw invalid(
-      "the subcommands are serve, tutorial, backup and restore; to run Redis commands, pipe them in: echo PING | brinkdb",
+      "the subcommands are serve, tutorial, backup, restore and copy; to run Redis commands, pipe them in: echo PING | brinkdb",
     );
   }
   const takesFile = action === "backup" || action === "restore";
@@ -114,6 +121,15 @@ export function parseFlags(args: string[]): Flags {
     (positionals.length !== 2 || !positionals[1] || !values.dir)
   )
     throw invalid(`${action} takes a folder and one file: brinkdb ${action} --dir data data.brink`);
+  if (
+    action === "copy" &&
+    !wantsHelp &&
+    !values.version &&
+    (positionals.length !== 3 || positionals.includes(""))
+  )
+    throw invalid("copy takes two places: brinkdb copy redis://localhost:6379 data");
+  if (action === "serve" && values.force && !values["replica-of"])
+    throw invalid("serve takes --force only with --replica-of");
   if (positionals[1] === "-") throw invalid(`${action} takes a file's name, and has no "-"`);
   if (values.raw && values["no-raw"]) throw invalid("give --raw or --no-raw, not both");
 
@@ -129,6 +145,8 @@ export function parseFlags(args: string[]): Flags {
     action: wantsHelp ? "help" : values.version ? "version" : action,
     dir,
     file: positionals[1],
+    places: positionals.slice(1),
+    replicaOf: values["replica-of"] as string | undefined,
     force: values.force === true,
     raw: values["no-raw"] ? false : (values.raw as true | undefined),
     port: port === undefined ? undefined : portOf(port),

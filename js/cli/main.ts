@@ -8,10 +8,12 @@ import { BrinkError } from "../runtime/error.ts";
 import { serve } from "../server/serve.ts";
 import { openFile } from "../stores/file/open.ts";
 import { backup, restore, SIGNALS } from "./backup.ts";
+import { copy } from "./copy.ts";
 import { type Flags, parseFlags, USAGE } from "./flags.ts";
 import { complain } from "./output.ts";
 import { runPipe } from "./pipe.ts";
 import { runPrompt } from "./prompt.ts";
+import { planReplica } from "./replica-of.ts";
 import { serveTutorial } from "./tutorial.ts";
 
 /** Prints the message once a signal would be heard. */
@@ -50,6 +52,8 @@ async function run(flags: Flags): Promise<number> {
   }
   const { action, dir, file, force } = flags;
   const options = { maxMemory: flags.maxMemory, eviction: flags.eviction as Eviction | undefined };
+  if (action === "copy") return copy(...(flags.places as [string, string]), force, options);
+  const follow = planReplica(flags);
   if (dir !== undefined && file !== undefined) {
     const done = action === "backup" ? backup(dir, file, force) : restore(dir, file, force, options);
     process.stdout.write(`${await done}\n`);
@@ -58,6 +62,7 @@ async function run(flags: Flags): Promise<number> {
   const db = dir === undefined ? open(options) : await openFile(dir, options);
   const isRaw = flags.raw ?? !process.stdout.isTTY;
   try {
+    follow?.(db);
     if (action === "serve") await runServer(db, flags);
     else if (process.stdin.isTTY) await runPrompt(db, isRaw, version, dir);
     else return await runPipe(db, isRaw);

@@ -11,20 +11,33 @@ export function sizeText(bytes: number): string {
 export class Progress {
   readonly #label: string;
   readonly #total: number;
+  readonly #amountText: (amount: number) => string;
   #done = 0;
   #shownAt = 0;
   #shown = "";
 
   /** `total` is zero if it is not known. */
-  constructor(label: string, total = 0) {
+  constructor(label: string, total = 0, amountText = sizeText) {
+    this.#amountText = amountText;
     this.#label = label;
     this.#total = total;
   }
 
+  add(amount: number): void {
+    this.#done += amount;
+    if (Date.now() - this.#shownAt >= EVERY_MS) this.#show();
+  }
+
+  /** Frees a terminal's line for a message. */
+  interrupt(): void {
+    if (!process.stderr.isTTY) return;
+    process.stderr.write("\r\x1b[K");
+    this.#shown = "";
+  }
+
   async *count(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
     for await (const chunk of chunks) {
-      this.#done += chunk.length;
-      if (Date.now() - this.#shownAt >= EVERY_MS) this.#show();
+      this.add(chunk.length);
       yield chunk;
     }
   }
@@ -40,9 +53,9 @@ export class Progress {
   }
 
   #show(): void {
-    const [done, total] = [this.#done, this.#total];
-    const share = total > 0 ? ` of ${sizeText(total)} (${Math.floor((100 * done) / total)}%)` : "";
-    const line = `${this.#label}: ${sizeText(done)}${share}`;
+    const [done, total] = [this.#done, this.#total && Math.max(this.#total, this.#done)];
+    const share = total > 0 ? ` of ${this.#amountText(total)} (${Math.floor((100 * done) / total)}%)` : "";
+    const line = `${this.#label}: ${this.#amountText(done)}${share}`;
     if (line !== this.#shown) process.stderr.write(process.stderr.isTTY ? `\r${line}\x1b[K` : `${line}\n`);
     [this.#shown, this.#shownAt] = [line, Date.now()];
   }

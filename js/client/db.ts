@@ -5,7 +5,7 @@ import { Instance } from "../runtime/instance.ts";
 import { callback, known, type Size, size, text } from "../runtime/options.ts";
 import type { Platform } from "../runtime/platform.ts";
 import type { Stats } from "../runtime/stats.ts";
-import { chunksOf, type SnapshotSource } from "../runtime/transfer.ts";
+import type { SnapshotSource } from "../runtime/transfer.ts";
 import { type Common, CommonMethods, type RestoreSnapshot } from "./common.ts";
 import { Connection } from "./connection.ts";
 import { defineMethods, mayWait, withFields } from "./methods.ts";
@@ -117,15 +117,8 @@ class MemoryDb extends CommonMethods {
     return this.#instance.transfer.stream();
   }
 
-  async restoreSnapshot(source: SnapshotSource): Promise<void> {
-    const load = this.#instance.transfer.load(false);
-    try {
-      await load.feed(chunksOf(source));
-      load.endSnapshot();
-      load.finish();
-    } finally {
-      load[Symbol.dispose]();
-    }
+  restoreSnapshot(source: SnapshotSource): Promise<void> {
+    return this.#instance.transfer.restore(source);
   }
 
   close(): void {

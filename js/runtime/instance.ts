@@ -42,6 +42,8 @@ export class Instance implements Backing, Upkeep {
   readonly reader: Reader = new Reader();
   readonly transfer: Transfer = new Transfer(this);
   readonly listeners: Map<number, Listener> = new Map();
+  /** Each runs after every call that may have written, inside it: so it runs no user code and no command. */
+  readonly afterCall: (() => void)[] = [];
   /** Unset once the store is closed or has crashed, which lets its memory go. */
   #wasm: Wasm | undefined;
   #failure: BrinkError | undefined;
@@ -244,6 +246,7 @@ export class Instance implements Backing, Upkeep {
   #collect(now: number): Float64Array {
     if (this.#mailbox.length === 0) this.#attach();
     if (this.#mailbox[box.HAS_EVENTS] !== 0) this.#deliver();
+    if (this.afterCall.length > 0) for (const action of [...this.afterCall]) action();
     const mailbox = this.#mailbox;
     if (mailbox[box.DEADLINE] !== this.#deadline) this.#follow(now);
     return mailbox;

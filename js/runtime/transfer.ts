@@ -61,6 +61,8 @@ export class Snapshot {
 
 /** @internal */
 export class Transfer {
+  /** How many times all data has been replaced. */
+  generation = 0;
   readonly #instance: Instance;
   #last: Snapshot | undefined;
   #loads = 0;
@@ -106,12 +108,29 @@ export class Transfer {
     );
   }
 
+  /** Replaces the data of a store that has no storage. */
+  async restore(source: SnapshotSource, fromPrimary = false): Promise<void> {
+    const load = this.load(false, fromPrimary);
+    try {
+      await load.feed(chunksOf(source));
+      load.endSnapshot();
+      load.finish();
+    } finally {
+      load[Symbol.dispose]();
+    }
+  }
+
   /**
    * Builds new data beside the old, which stays in use until the result's `finish`. A user's snapshot must fit
-   * `maxMemory`; a store's own data always opens.
+   * `maxMemory`; a store's own data always opens. A replica takes only what is `fromPrimary`.
    */
-  load(own: boolean): Load {
+  load(own: boolean, fromPrimary = false): Load {
     const instance = this.#instance;
+    const checkRole = (): void => {
+      if (!own && fromPrimary !== instance.call((core) => core.isFollowing()))
+        throw commandError("READONLY You can't write against a read only replica.");
+    };
+    checkRole();
     const mine = ++this.#loads;
     instance.ready().call((core) => core.startLoad(own));
     const call = (action: (core: Core) => string | undefined): void => {
@@ -135,7 +154,11 @@ export class Transfer {
       },
       endSnapshot: () => call((core) => core.endSnapshot()),
       tornBytes: () => instance.call((core) => core.tornBytes()),
-      finish: () => call((core) => void core.finishLoad()),
+      finish: () => {
+        checkRole();
+        call((core) => void core.finishLoad());
+        this.generation++;
+      },
       [Symbol.dispose]: () => {
         if (mine !== this.#loads || !instance.isOpen) return;
         instance.call((core) => core.abandonLoad());

@@ -13,6 +13,7 @@ import { Gate } from "./gate.ts";
 const BUSY = 1;
 const BLOCKED = 2;
 const CLOSE = 3;
+const REPLICA = 4;
 
 /**
  * A client's commands pause while this much is unsent to it. It is high because many clients write a whole
@@ -35,6 +36,8 @@ export interface Transport {
   setReading(reading: boolean): void;
   /** With `flush`, after what was written has gone out. */
   close(flush: boolean): void;
+  /** The client is a replica, and the connection has let go of the stream. */
+  handOver?(): void;
 }
 
 export interface Peer {
@@ -55,6 +58,7 @@ export function engineOf(owner: string, store: Store): { instance: Instance; kee
 export class RespConnection extends Listener {
   readonly #transport: Transport;
   readonly #gate: Gate | undefined;
+  readonly #handOver: Transport["handOver"];
   /** Input that waits for a durable store to be ready, and the end of that wait. */
   #deferred: { pieces: Uint8Array[]; fed: Promise<void> } | undefined;
   #flow = 0;
@@ -75,6 +79,7 @@ export class RespConnection extends Listener {
         isTrusted: () => password === "" || this.authenticated,
       });
     this.#transport = this.#gate ?? transport;
+    this.#handOver = transport.handOver;
   }
 
   /** Nothing unless input or replies are waiting for storage. Otherwise wait for it, and ask again. */
@@ -158,7 +163,13 @@ export class RespConnection extends Listener {
   #pace(): void {
     if (!this.connected || this.#deferred !== undefined) return;
     const flow = this.#flow;
-    if (flow === CLOSE || (this.#ended && flow !== BUSY)) {
+    if (flow === REPLICA && this.#handOver) {
+      this.disconnect();
+      this.#setReading(false);
+      void Promise.resolve(this.storing).then(this.#handOver);
+      return;
+    }
+    if (flow === CLOSE || flow === REPLICA || (this.#ended && flow !== BUSY)) {
       this.#close(true);
       return;
     }

@@ -4,9 +4,11 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import type { Store } from "../client/store.ts";
+import { feedOver } from "../replica/feed.ts";
 import { BrinkError, invalid } from "../runtime/error.ts";
 import { known, text, wholeNumber } from "../runtime/options.ts";
 import { engineOf, RespConnection, type Transport } from "./connection.ts";
+import { carrierOver } from "./replica-socket.ts";
 
 export interface ServeOptions {
   /** Default 6379. Zero picks a free one. */
@@ -48,6 +50,16 @@ function transportOf(socket: Socket): Transport {
   };
 }
 
+function feed(store: Store, socket: Socket): void {
+  const address = { host: socket.remoteAddress ?? "?", port: socket.remotePort ?? 0 };
+  try {
+    void feedOver(store, carrierOver(socket.removeAllListeners("data")), {}, address);
+  } catch {
+    // The store has closed.
+    socket.destroy();
+  }
+}
+
 function withPort(address: string | undefined, port: number | undefined): string {
   return address?.includes(":") ? `[${address}]:${port}` : `${address}:${port}`;
 }
@@ -75,7 +87,12 @@ export async function serve(store: Store, options: ServeOptions = {}): Promise<S
   const clients = new Map<Socket, RespConnection>();
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     socket.on("error", () => socket.destroy());
-    const transport = transportOf(socket);
+    let deadline: ReturnType<typeof setTimeout> | undefined;
+    const handOver = (): void => {
+      clearTimeout(deadline);
+      feed(store, socket);
+    };
+    const transport = { ...transportOf(socket), handOver };
     try {
       if (clients.size >= maxClients) throw new Error("max number of clients reached");
       const connection = new RespConnection(store, transport, {
@@ -83,8 +100,8 @@ export async function serve(store: Store, options: ServeOptions = {}): Promise<S
         localAddress: withPort(socket.localAddress, socket.localPort),
         password,
       });
-      const deadline =
-        password && setTimeout(() => connection.authenticated || socket.destroy(), AUTHENTICATE_MS);
+      if (password)
+        deadline = setTimeout(() => connection.authenticated || socket.destroy(), AUTHENTICATE_MS);
       clients.set(socket, connection);
       socket.setKeepAlive(true, KEEP_ALIVE_MS);
       socket.on("data", (bytes: Buffer) => connection.receive(bytes));

@@ -35,6 +35,8 @@ function storageError(cause: unknown): BrinkError {
 }
 
 export class Keeper {
+  /** Hears of each commit before any later write. Its result is called if the commit is stored. */
+  onCommit: ((commit: Uint8Array) => () => void) | undefined;
   readonly #instance: Instance;
   readonly #storage: Storage;
   readonly #compactAfter: number;
@@ -60,6 +62,11 @@ export class Keeper {
     this.#instance = instance;
     this.#storage = storage;
     this.#compactAfter = compactAfter;
+  }
+
+  /** Whether memory holds what is stored, and the writes since. */
+  get isLoaded(): boolean {
+    return !this.#stale;
   }
 
   get isBusy(): boolean {
@@ -93,10 +100,10 @@ export class Keeper {
     if (this.#instance.call((core) => core.loggedBytes()) > 0) this.#additions.push(write);
   }
 
-  async restore(source: SnapshotSource): Promise<void> {
+  async restore(source: SnapshotSource, fromPrimary = false): Promise<void> {
     for (let waiting = this.ready(); waiting; waiting = this.ready()) await waiting;
     const { transfer } = this.#instance;
-    const load = transfer.load(false);
+    const load = transfer.load(false, fromPrimary);
     let snapshot: Snapshot | undefined;
     try {
       await load.feed(chunksOf(source));
@@ -200,6 +207,7 @@ export class Keeper {
     [this.#appending, this.#open] = [this.#open, undefined];
     const position = this.#position();
     this.#logWeight += Math.max(commit.length, COMMIT_WEIGHT);
+    const announce = this.onCommit?.(commit);
     // It must start here, with no write between the commit and it.
     const snapshot = this.#isCompactionDue() ? this.#instance.transfer.trySnapshot() : undefined;
     try {
@@ -208,6 +216,7 @@ export class Keeper {
       void snapshot?.release();
       throw error;
     }
+    announce?.();
     this.#appending?.resolve();
     this.#appending = undefined;
     if (snapshot) await this.#startCompaction(snapshot, position);

@@ -75,8 +75,8 @@ pub fn carry_out(slot: &mut Slot, plan: &Plan, mark: Mark) -> Result<bool> {
 
 fn pfcount(db: &mut Keyspace, args: Args, out: &mut Reply) -> Result {
     let count = match args.rest() {
-        // In a durable store the cache would turn a read into a write to storage.
-        [key] if !db.journal.enabled => count_and_cache(db.slot(key))?,
+        // In a durable store the cache would turn a read into a write to storage, and no replica may write.
+        [key] if !db.journal.enabled && !db.is_following() => count_and_cache(db.slot(key))?,
         keys => union(db, keys)?.count(),
     };
     out.integer(count as i64);

@@ -87,7 +87,10 @@ impl Engine {
     /// nothing has changed, and the command itself will make room or give the message.
     #[inline]
     pub fn take_limit(&mut self, limit: &Limit, now: Millis) -> Result<Verdict> {
-        check(!self.observer.sees_all, "ERR the command must be sent in full")?;
+        check(
+            !self.observer.sees_all && !self.keyspace.is_following(),
+            "ERR the command must be sent in full",
+        )?;
         self.tick(now, UPKEEP_PER_COMMAND);
         self.keyspace.begin(0, "limit.take");
         self.commands += 1;
@@ -110,6 +113,11 @@ impl Engine {
             return self.refuse(&Error::Arity, row.spec.name, out);
         }
         if let Err(error) = self.admit(row) {
+            return self.refuse(&error, "", out);
+        }
+        if self.keyspace.is_following()
+            && let Err(error) = self.admit_on_replica(row.spec.effect)
+        {
             return self.refuse(&error, "", out);
         }
         let max_memory = self.keyspace.max_memory;
@@ -167,6 +175,10 @@ impl Engine {
     fn attempt(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Result {
         let database = self.client().database;
         self.keyspace.begin(database, row.spec.event);
+        // It may have been queued, or have blocked, before the store became a replica.
+        if self.keyspace.is_following() {
+            self.admit_on_replica(row.spec.effect)?;
+        }
         if row.spec.effect == Effect::Add {
             self.keyspace.reserve(estimate(args))?;
         }

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::base::{Error, Result};
-use crate::persist::Loader;
+use crate::persist::{Loader, open_commit};
 
 impl Engine {
     /// The bytes that the next commit would hold. Replies must wait until there are none.
@@ -46,11 +46,23 @@ impl Engine {
     pub fn finish_load(&mut self) {
         let Some(loader) = self.loader.take() else { return };
         let journal = &mut self.keyspace.journal;
-        journal.records.take();
-        journal.overflowed = false;
-        journal.enabled |= loader.is_own;
+        journal.restart(journal.enabled || loader.is_own);
+        self.is_durable |= loader.is_own;
+        self.replication.is_loading &= loader.is_own;
         self.log.position = if loader.is_own { loader.position } else { self.log.position + 1 };
         self.keyspace.adopt(loader.staged);
+    }
+
+    /// Carries out a primary's commit. If that fails half way, nothing can be read until the next load.
+    pub fn follow_commit(&mut self, frame: &[u8], number: u64) -> Result {
+        let records =
+            open_commit(frame, number).ok_or(Error::Fixed("CORRUPT a commit is damaged or missing"))?;
+        let outcome = self.keyspace.follow(records);
+        if outcome.is_err() {
+            // Storage must not get a commit that cannot be loaded.
+            (self.replication.is_loading, self.keyspace.journal.overflowed) = (true, true);
+        }
+        outcome
     }
 
     pub fn abandon_load(&mut self) {

@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use serde::Serialize;
 use slab::Slab;
 
-use self::admin::Observer;
+use self::admin::{Observer, Replication};
 use self::blocking::Waiting;
 use self::client::Client;
 pub use self::client::{ClientId, Event};
@@ -39,6 +39,8 @@ pub struct Engine {
     topics: Topics,
     log: Log,
     loader: Option<Box<Loader>>,
+    is_durable: bool,
+    pub replication: Replication,
     /// Clients with something in their outbox.
     events: VecDeque<ClientId>,
     /// The bytes in all outboxes, and in all remote clients' input.
@@ -80,6 +82,8 @@ impl Engine {
             topics: Topics::default(),
             log: Log::default(),
             loader: None,
+            is_durable: false,
+            replication: Replication::default(),
             events: VecDeque::new(),
             unsent_bytes: 0,
             unread_bytes: 0,

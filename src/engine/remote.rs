@@ -21,6 +21,8 @@ pub(super) struct Remote {
     /// The password's hash. Comparing hashes tells a guesser nothing through timing.
     pub password: Option<[u8; 32]>,
     pub authenticated: bool,
+    /// It has asked to follow this store, and speaks no more RESP.
+    pub is_replica: bool,
     /// Received bytes, of which those from `consumed` on have not run yet.
     unread: Vec<u8>,
     consumed: usize,
@@ -47,6 +49,8 @@ pub enum Flow {
     /// Feed again after the client's next event.
     Blocked = 2,
     Close = 3,
+    /// Disconnect the client, and feed a replica over its stream.
+    Replica = 4,
 }
 
 impl Engine {
@@ -60,6 +64,7 @@ impl Engine {
             command: "NULL",
             password: password.map(|password| Sha256::digest(password).into()),
             authenticated: password.is_none(),
+            is_replica: false,
             unread: Vec::new(),
             consumed: 0,
             parser: Parser::default(),
@@ -139,6 +144,8 @@ impl Engine {
             let client = &self.clients[id.0];
             if client.closing {
                 return Ok(Flow::Close);
+            } else if client.remote.as_ref().is_some_and(|remote| remote.is_replica) {
+                return Ok(Flow::Replica);
             } else if client.blocked.is_some() {
                 return Ok(Flow::Blocked);
             } else if input.is_empty() {

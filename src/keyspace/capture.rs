@@ -58,6 +58,7 @@ impl Keyspace {
 
     /// The next records, perhaps none; or `None` at the end.
     pub fn continue_snapshot(&mut self) -> Option<Vec<u8>> {
+        let now = self.settled_time();
         let Capture { records, full, orphans } = &mut self.capture;
         if !full.is_empty() {
             return full.pop_front();
@@ -68,7 +69,7 @@ impl Keyspace {
                 orphans.iter_mut().rev().chain(&mut self.databases).find(|database| database.walk.is_some());
             done = walking.is_none();
             let Some(database) = walking.filter(|_| records.bytes.len() < SLICE_BYTES) else { break };
-            database.step(self.now, &self.tuning.hasher, records);
+            database.step(now, &self.tuning.hasher, records);
             if let Some(orphan) = orphans.pop_if(|orphan| orphan.walk.is_none()) {
                 self.garbage.discard_database(orphan);
             }
@@ -115,6 +116,8 @@ impl Database {
         let Some(mut walk) = self.walk.take() else { return };
         if let Some(key) = walk.large.last() {
             let entry = self.entries().find(hasher.hash(key), |entry| entry.has_key(key));
+            // On a replica, a read may have hidden fields that are not gone for good.
+            entry.inspect(|entry| _ = entry.is_due(now));
             let next = match entry.filter(|entry| entry.mark() != self.mark) {
                 Some(entry) => entry.image_step(walk.number, walk.progress, out).or_else(|| {
                     entry.set_mark(self.mark);

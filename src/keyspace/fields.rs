@@ -25,7 +25,7 @@ impl Keyspace {
     /// Removes some due fields of some hash. Returns the work, which is zero if there were none.
     pub(super) fn expire_any_fields(&mut self) -> usize {
         let found = self.databases.iter().enumerate().find_map(|(index, database)| {
-            let key = database.timed_hashes()?.first_until(self.now)?;
+            let key = database.timed_hashes()?.first_until(self.settled_time())?;
             Some((index, database.entries().locate(self.hash(key), |entry| entry.has_key(key))?))
         });
         found.map_or(0, |(index, place)| self.expire_part(index, place))
@@ -34,7 +34,7 @@ impl Keyspace {
     /// Removes the key at `place` if it is due, and otherwise some of its due fields. Returns the work.
     #[cold]
     pub(super) fn expire_part(&mut self, index: usize, place: Place) -> usize {
-        let (now, database) = (self.now, &mut self.databases[index]);
+        let (now, database) = (self.settled_time(), &mut self.databases[index]);
         let entry = database.entry_mut(place);
         if entry.is_due(now) {
             return FIELD_WORK + self.expire(index, place);

@@ -10,10 +10,16 @@ use crate::record::{self, Cursor, Records};
 #[derive(Default)]
 pub struct Journal {
     pub records: Records,
-    /// Whether the store is durable.
+    /// Whether the store is durable, or has replicas.
     pub enabled: bool,
     /// Records were left out for lack of room, so memory must be loaded afresh.
     pub overflowed: bool,
+}
+
+impl Journal {
+    pub fn restart(&mut self, enabled: bool) {
+        *self = Self { enabled, ..Self::default() };
+    }
 }
 
 impl Entry {

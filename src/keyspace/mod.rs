@@ -6,6 +6,7 @@ mod database;
 mod edit;
 mod entry;
 mod fields;
+mod follow;
 mod garbage;
 mod journal;
 pub mod notices;
@@ -24,6 +25,7 @@ use core::cell::Cell;
 pub use database::Database;
 pub use edit::Edit;
 pub use entry::{Content, Entry};
+pub use follow::LEADING;
 pub use policy::{Order, Policy, Usage};
 pub use room::estimate;
 pub use slot::Slot;
@@ -62,6 +64,8 @@ pub struct Keyspace {
     garbage: Garbage,
     watches: Watches,
     now: Millis,
+    /// See `follow.rs`.
+    horizon: Millis,
     /// There is no upkeep to do before this time.
     next_upkeep: Millis,
     /// Whether the running command has changed anything. From then on it is never refused room.
@@ -91,6 +95,7 @@ impl Keyspace {
             garbage: Garbage::default(),
             watches: Watches::default(),
             now: 0,
+            horizon: LEADING,
             next_upkeep: Millis::MAX,
             changed: false,
             max_memory: config.max_memory,

@@ -1,7 +1,7 @@
 //! Records carried out on a keyspace, and a keyspace that was built so taking the place of the live one.
 
 use super::{Config, Content, Database, Entry, Keyspace, Policy, Slot};
-use crate::base::limits::ALL_DATABASES;
+use crate::base::limits::{ALL_DATABASES, UPKEEP_PER_COMMAND};
 use crate::base::{Error, Result};
 use crate::record::{self, Record, deadline, op};
 use crate::value::stream::Stream;
@@ -38,7 +38,8 @@ impl Keyspace {
                 (op::SWAP, &[first, second], []) => self.swap(index(first)?, index(second)?),
                 _ => return Err(MALFORMED),
             }
-            self.upkeep(usize::MAX);
+            // A replica has readers, so it frees in slices.
+            self.upkeep(if self.is_following() { UPKEEP_PER_COMMAND } else { usize::MAX });
             if self.used_bytes() > self.max_memory {
                 return Err(Error::NeedsRoom(0));
             }
@@ -69,6 +70,8 @@ impl Slot<'_> {
     /// Carries out the records up to the next one that is not for this key.
     fn replay(mut self, records: &mut &[u8]) -> Result {
         let mut record = Record::default();
+        // For a replica's watchers and blocked readers.
+        self.touch("");
         while records.first().is_some_and(|&next| !matches!(next, op::KEY | op::FLUSH | op::SWAP)) {
             record.read(records).ok_or(MALFORMED)?;
             // Each record is checked for room, since a value can take far more than its records' bytes.

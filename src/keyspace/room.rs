@@ -50,7 +50,7 @@ impl Keyspace {
                 return false;
             }
             if self.upkeep_step() == 0 {
-                could_fit = could_fit || self.could_fit(bytes);
+                could_fit = could_fit || (!self.is_following() && self.could_fit(bytes));
                 if !could_fit || !self.evict_one() {
                     return false;
                 }

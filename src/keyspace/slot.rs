@@ -46,9 +46,9 @@ impl Keyspace {
     /// Returns the key's hash.
     pub(super) fn reclaim_if_due(&mut self, key: &[u8]) -> u64 {
         let hash = self.hash(key);
-        let entries = self.database().entries();
-        let has_due_field = |entry: &Entry| entry.next_field_deadline().is_some_and(|due| due <= self.now);
-        let is_it = |entry: &Entry| entry.has_key(key) && (entry.is_due(self.now) || has_due_field(entry));
+        let (entries, now) = (self.database().entries(), self.settled_time());
+        let has_due_field = |entry: &Entry| entry.next_field_deadline().is_some_and(|due| due <= now);
+        let is_it = |entry: &Entry| entry.has_key(key) && (entry.is_due(now) || has_due_field(entry));
         if let Some(place) = entries.locate(hash, is_it) {
             self.expire_part(self.selected, place);
         }
@@ -60,7 +60,9 @@ impl Keyspace {
         let database = self.database();
         let found = Found::new(database, database.entries().locate(hash, |entry| entry.has_key(key))?);
         if found.entry.is_due(self.now) {
-            self.expire(self.selected, found.place);
+            if !self.is_following() {
+                self.expire(self.selected, found.place);
+            }
             return None;
         }
         Some(found)

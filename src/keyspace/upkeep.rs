@@ -35,6 +35,9 @@ impl Keyspace {
             }
         }
         self.next_upkeep = self.databases.iter().map(next_work).min().unwrap_or(Millis::MAX);
+        if self.next_upkeep > self.horizon {
+            self.next_upkeep = Millis::MAX;
+        }
         self.schedule_garbage();
     }
 
@@ -43,7 +46,7 @@ impl Keyspace {
         if !self.garbage.is_empty() {
             return self.garbage.free_some();
         }
-        let now = self.now;
+        let now = self.settled_time();
         let Some(index) = self.databases.iter().position(|db| db.next_due().is_some_and(|due| due <= now))
         else {
             return self.expire_any_fields();

@@ -37,10 +37,10 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// A store's own data opens even if `max_memory` has been lowered. A snapshot of a full store gets a
-    /// little slack, since the same data never takes exactly the same room.
+    /// A store's own data, or its primary's, opens whatever its `max_memory`. A snapshot of a full store gets
+    /// a little slack, since the same data never takes exactly the same room.
     pub fn new(live: &Keyspace, is_own: bool) -> Self {
-        let most = if is_own { MAX_MEMORY } else { live.max_memory };
+        let most = if is_own || live.is_following() { MAX_MEMORY } else { live.max_memory };
         let staged = live.staging(most + limits::overdraft(most));
         Self { staged, position: 0, is_own, stage: Stage::Start, pending: Vec::new(), skipped: 0 }
     }

@@ -5,11 +5,18 @@ mod frame;
 mod key;
 mod loader;
 
-use self::frame::Kind;
 pub use self::frame::sum as checksum;
+use self::frame::{HEADER, Header, Kind, VERSION};
 pub use self::key::{open_key, seal_key};
 pub use self::loader::Loader;
 use crate::keyspace::Keyspace;
+
+/// The records of a frame, if it is the sound commit with this number.
+pub fn open_commit(frame: &[u8], number: u64) -> Option<&[u8]> {
+    let (header, records) = (Header::read(frame)?, &frame[HEADER..]);
+    let is_it = header.version <= VERSION && header.kind == Kind::Commit as u16 && header.number == number;
+    (is_it && header.vouches_for(records)).then_some(records)
+}
 
 /// Turns a keyspace's changes and snapshots into frames.
 #[derive(Default)]

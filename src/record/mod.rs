@@ -93,6 +93,12 @@ impl Records {
         self.push(op::CREATE, &[index as u64, time(deadline)], &[]);
     }
 
+    /// Adds records that were written elsewhere.
+    pub fn extend(&mut self, records: &[u8]) {
+        self.bytes.extend_from_slice(records);
+        self.key = 0..0;
+    }
+
     pub fn take(&mut self) -> Vec<u8> {
         core::mem::take(self).bytes
     }

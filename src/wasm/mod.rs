@@ -5,6 +5,7 @@
 
 mod allocator;
 mod clients;
+mod replica;
 mod shards;
 mod storage;
 mod swap;

@@ -135,8 +135,8 @@ test("every example in the command table runs", () => {
     const words = example.match(/"[^"]*"(?= |$)|\S+/g).map((word) => word.replace(/^"(.*)"$/, "$1"));
     assert.equal(words.slice(0, name.split("|").length).join("|").toLowerCase(), name);
     if (prerequisites[name]) db.call(...prerequisites[name]);
-    // Subscribing and monitoring need a listener or a connection.
-    if (/SUBSCRIBE|MONITOR/.test(example)) continue;
+    // Subscribing and monitoring need a listener or a connection, as does a replica.
+    if (/SUBSCRIBE|MONITOR|REPLICA\.SYNC/.test(example)) continue;
     assert.doesNotThrow(() => db.call(...words.map(withEscapes)), example);
   }
 });

@@ -9,6 +9,8 @@ import { codeOf, readChunks } from "./disk.ts";
 type Kind = "log" | "snapshot";
 
 export const DRAFT = "brink-snapshot.draft";
+/** An empty file, there while `serve --replica-of` has been the last to open the folder. */
+export const REPLICA_MARK = "brink.replica";
 const NAME = /^brink-(0|[1-9]\d{0,14})\.(log|snapshot)$/;
 /** A reader without the lock looks again when a compaction removes files under it. */
 const ATTEMPTS = 5;
@@ -18,7 +20,7 @@ export function nameOf(generation: number, kind: Kind): string {
 }
 
 export function isStoreFile(name: string): boolean {
-  return name === DRAFT || NAME.test(name);
+  return name === DRAFT || name === REPLICA_MARK || NAME.test(name);
 }
 
 /** Oldest first. Any other file is not Brink's to touch. */

@@ -1,5 +1,6 @@
 // The store in a folder.
-import { resolve } from "node:path";
+import { rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { OPEN_OPTIONS, type OpenOptions, startEngine } from "../../client/db.ts";
 import { platform } from "../../platforms/server.ts";
@@ -7,6 +8,7 @@ import { known, text } from "../../runtime/options.ts";
 import { type AsyncDb, asyncDb } from "../async-db.ts";
 import { Host } from "../host.ts";
 import { failure } from "./disk.ts";
+import { REPLICA_MARK } from "./folder.ts";
 import { FileStorage } from "./storage.ts";
 
 /**
@@ -20,6 +22,11 @@ export async function openFile(dir: string | URL, options: OpenOptions = {}): Pr
     const storage = await FileStorage.open(path);
     const host = await new Host(instance, storage).open();
     await storage.tidy();
+    // From here on the folder may get data of its own, which no primary's may replace unasked.
+    await rm(join(path, REPLICA_MARK), { force: true }).catch(async (error) => {
+      await host.close();
+      throw error;
+    });
     return asyncDb(host);
   } catch (error) {
     instance.close();

@@ -71,7 +71,7 @@ fn write_section(engine: &Engine, section: &str, text: &mut Vec<u8>) {
         "Persistence" => fill(
             text,
             "loading:0\nasync_loading:0\nrdb_bgsave_in_progress:0\naof_enabled:%\naof_rewrite_in_progress:%\n",
-            &[space.journal.enabled.into(), (space.journal.enabled && engine.log.is_snapshotting()).into()],
+            &[engine.is_durable.into(), (engine.is_durable && engine.log.is_snapshotting()).into()],
             &[],
         ),
         "Stats" => {
@@ -94,7 +94,7 @@ fn write_section(engine: &Engine, section: &str, text: &mut Vec<u8>) {
                 &[],
             );
         }
-        "Replication" => fill(text, "role:master\nconnected_slaves:0\n", &[], &[]),
+        "Replication" => engine.fill_report(text, &engine.replication.info),
         "Cluster" => fill(text, "cluster_enabled:0\n", &[], &[]),
         "Keyspace" => {
             for (index, database) in space.databases().iter().enumerate() {

@@ -8,6 +8,7 @@ mod connection;
 mod info;
 mod left_out;
 mod observer;
+mod replication;
 mod settings;
 mod slow_log;
 mod template;
@@ -15,6 +16,7 @@ mod template;
 pub(super) use self::connection::{Profile, Replies};
 pub(super) use self::left_out::left_out;
 pub(super) use self::observer::{Observer, QUICK};
+pub(super) use self::replication::Replication;
 use super::table::ClientCommand;
 use crate::base::{Error, Result};
 use crate::protocol::Args;
@@ -23,6 +25,7 @@ pub(super) const GROUPS: &[(&str, &[ClientCommand])] = &[
     ("connection", connection::COMMANDS),
     ("connection", clients::COMMANDS),
     ("server", info::COMMANDS),
+    ("server", replication::COMMANDS),
     ("server", config::COMMANDS),
     ("server", catalogue::COMMANDS),
     ("server", observer::COMMANDS),

@@ -75,7 +75,7 @@ impl Setting {
             Kind::Databases => DATABASES as i64,
             Kind::Policy => return engine.keyspace.usage.policy.name.into(),
             Kind::Events => return spell_classes(engine.keyspace.notices.classes),
-            Kind::Only(texts) => return texts[usize::from(engine.keyspace.journal.enabled)].into(),
+            Kind::Only(texts) => return texts[usize::from(engine.is_durable)].into(),
         };
         filled("%", &[number], &[])
     }
@@ -108,7 +108,7 @@ impl Setting {
                 }
             }),
             Kind::Only(texts) => {
-                let only = texts[usize::from(engine.keyspace.journal.enabled)];
+                let only = texts[usize::from(engine.is_durable)];
                 check(only.as_bytes().eq_ignore_ascii_case(text), "Brink leaves out Redis's files")
                     .map(|()| 0)
             }
