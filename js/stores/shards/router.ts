@@ -10,6 +10,8 @@ import { type Command, commandsOf, textOf } from "./wire.ts";
 
 /** Each shard announces changes to its own keys on these channels. */
 const NOTIFICATIONS = /^__key(space|event)@/;
+/** Errors that say something of one command, not of the store. */
+const OF_THE_COMMAND = /^(ERR|WRONGTYPE|CROSSSLOT|UNSUPPORTED)$/;
 const WHOLE = "; its shards have no moment in common. Reshard to 1 first, or copy keys with SCAN and DUMP";
 
 /** Single commands, and transactions with their checks of watched keys. */
@@ -53,9 +55,9 @@ export class Router implements Backend {
   async send(request: Uint8Array): Promise<Uint8Array> {
     const steps = stepsOf(request);
     const outcomes = await Promise.allSettled(steps.map((step) => this.#run(step)));
-    const [first] = outcomes;
-    if (first?.status === "rejected" && outcomes.every(({ status }) => status === "rejected"))
-      throw first.reason;
+    const isDown = (outcome: PromiseSettledResult<unknown>): boolean =>
+      outcome.status === "rejected" && !OF_THE_COMMAND.test(outcome.reason?.code);
+    if (outcomes.every(isDown)) throw (outcomes[0] as PromiseRejectedResult).reason;
     return concat(
       outcomes.map((outcome, at) => {
         if (outcome.status === "fulfilled") return outcome.value;

@@ -81,6 +81,16 @@ export const routing = {
     equal([await store.dbsize(), await store.call("SORT", "a", "GET", "{a}:*")], [1, [null]]);
     const [first, second, third] = await store.pipeline().incr("x").rename("x", "y").incr("y").exec();
     equal([first, second[0].code, third], [[null, 1], "CROSSSLOT", [null, 1]]);
+    equal((await store.pipeline().rename("x", "y").exec())[0][0].code, "CROSSSLOT");
+    equal(
+      (
+        await brink.limitAll([
+          [user, "t1}u1"],
+          [team, "t1"],
+        ])
+      ).allowed,
+      true,
+    );
   },
 
   async "a limiter with several limits takes any key"(name) {
