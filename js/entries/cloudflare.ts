@@ -2,4 +2,4 @@
 export { type ConnectOptions, connect, type ReshardOptions, reshard } from "../stores/cloudflare/connect.ts";
 export { BrinkObject } from "../stores/cloudflare/object.ts";
 export type { ObjectOptions } from "../stores/cloudflare/options.ts";
-export type { ReshardProgress } from "../stores/shards/reshard.ts";
+export type { ReshardProgress } from "../stores/shards/layout.ts";

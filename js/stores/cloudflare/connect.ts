@@ -2,8 +2,8 @@
 import { invalid, kindOf } from "../../runtime/error.ts";
 import { abortSignal, callback, known, text } from "../../runtime/options.ts";
 import { type AsyncDb, asyncDb } from "../async-db.ts";
-import { type Pass, shardCount } from "../shards/layout.ts";
-import { type ReshardProgress, reshardFleet } from "../shards/reshard.ts";
+import { type Pass, type ReshardProgress, shardCount } from "../shards/layout.ts";
+import { reshardFleet } from "../shards/reshard.ts";
 import { Router } from "../shards/router.ts";
 import { Slots } from "../shards/slots.ts";
 import { localEngine, ObjectBackend } from "./backend.ts";

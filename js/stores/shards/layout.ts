@@ -24,6 +24,13 @@ export type Pass = { shards: number } | { epoch: number };
 /** The layout wherever none has been stored. */
 export const UNSHARDED: Layout = { epoch: 0, shards: 1, from: [] };
 
+export interface ReshardProgress {
+  /** Keys that this call has moved. */
+  moved: number;
+  /** Keys that were left to move when it began. */
+  total: number;
+}
+
 /** The root or a shard, as a keeper of the layout. */
 export interface Warden {
   /** Stores `next` if it is later than what is there, and gives what is there then. */

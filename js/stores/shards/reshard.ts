@@ -2,7 +2,7 @@
 import { BrinkError } from "../../runtime/error.ts";
 import type { Instance } from "../../runtime/instance.ts";
 import type { Backend } from "../backend.ts";
-import { isRefusal, type Layout, type Pass, type Warden } from "./layout.ts";
+import { isRefusal, type Layout, type Pass, type ReshardProgress, type Warden } from "./layout.ts";
 import { drain } from "./move.ts";
 import { Slots } from "./slots.ts";
 import { ask, askAll, textOf, type Value } from "./wire.ts";
@@ -11,13 +11,6 @@ import { ask, askAll, textOf, type Value } from "./wire.ts";
 const WIDTH = 4;
 /** What a request takes beyond one key's value. */
 const SLACK = 64 * 1024;
-
-export interface ReshardProgress {
-  /** Keys that this call has moved. */
-  moved: number;
-  /** Keys that were left to move when it began. */
-  total: number;
-}
 
 export interface ReshardSettings {
   shards: number;
