@@ -1,10 +1,10 @@
 // What each npm script does, once run.js has put its tools on PATH.
-import { pathToFileURL } from "node:url";
+import { availableParallelism } from "node:os";
 import { readTable } from "./build/commands.js";
 import { build, generate } from "./build/index.js";
 import { writeReference } from "./build/reference.js";
 import { settings } from "./build/settings.js";
-import { Failure, inRoot, run, say } from "./shell.js";
+import { Failure, run, say } from "./shell.js";
 
 /**
  * @param {string} program
@@ -25,11 +25,14 @@ function checkStyle() {
 
 function checkTypes() {
   step("tsc", "--project", "tsconfig.json");
+  step("tsc", "--project", "www/tsconfig.json");
 }
 
 /** @param {string[]} files */
 function testPackage(files) {
-  step("node", "--test", "--test-reporter=spec", "--test-timeout=900000", ...files);
+  // Node's default leaves a core free, and most of these tests spend half their time waiting.
+  const together = `--test-concurrency=${availableParallelism() + 1}`;
+  step("node", "--test", "--test-reporter=spec", "--test-timeout=900000", together, ...files);
 }
 
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
@@ -44,8 +47,7 @@ const TASKS = {
 
   async start() {
     await build("release");
-    await import("./own-package.js");
-    await import(pathToFileURL(inRoot("examples", "node", "main.js")).href);
+    await import("./start.js");
   },
 
   async lint() {

@@ -10,10 +10,26 @@ import { type HttpServer, serveHttp } from "../server/http.ts";
 import { serve } from "../server/serve.ts";
 import { openFile } from "../stores/file/open.ts";
 import { backup, restore, SIGNALS } from "./backup.ts";
+import { copy } from "./copy.ts";
 import { type Flags, parseFlags, USAGE } from "./flags.ts";
 import { complain } from "./output.ts";
 import { runPipe } from "./pipe.ts";
 import { runPrompt } from "./prompt.ts";
+import { planReplica } from "./replica-of.ts";
+import { serveTutorial } from "./tutorial.ts";
+
+/** Prints the message once a signal would be heard. */
+function untilStopped(message: string): Promise<void> {
+  return new Promise<void>((resolve) => {
+    const stop = (): void => {
+      // A second signal then ends the process at once.
+      for (const signal of SIGNALS) process.off(signal, stop);
+      resolve();
+    };
+    for (const signal of SIGNALS) process.on(signal, stop);
+    process.stdout.write(message);
+  });
+}
 
 /** There is no flag for it, since other users can see a command line. */
 function restToken(): string {
@@ -22,7 +38,7 @@ function restToken(): string {
   return tokenOf("BRINK_TOKEN", token);
 }
 
-async function runServer(db: Store, { port, host, password: given, http }: Flags): Promise<void> {
+async function runServer(db: Store, { port = 6379, host, password: given, http }: Flags): Promise<void> {
   const password = given ?? process.env.BRINK_PASSWORD;
   // An unset shell variable would otherwise open the server to everyone.
   if (password === "") throw invalid("BRINK_PASSWORD is empty; give a password or unset it");
@@ -31,17 +47,7 @@ async function runServer(db: Store, { port, host, password: given, http }: Flags
   let rest: HttpServer | undefined;
   try {
     rest = handler && (await serveHttp(handler, http as number, server.host));
-    await new Promise<void>((resolve) => {
-      const stop = (): void => {
-        // A second signal then ends the process at once.
-        for (const signal of SIGNALS) process.off(signal, stop);
-        resolve();
-      };
-      for (const signal of SIGNALS) process.on(signal, stop);
-      process.stdout.write(
-        `Brink ${version} is listening on ${server.url}${rest ? ` and ${rest.url}` : ""}\n`,
-      );
-    });
+    await untilStopped(`Brink ${version} is listening on ${server.url}${rest ? ` and ${rest.url}` : ""}\n`);
   } finally {
     await Promise.all([server.close(), rest?.close()]);
   }
@@ -52,8 +58,16 @@ async function run(flags: Flags): Promise<number> {
     process.stdout.write(flags.action === "help" ? USAGE : `brinkdb ${version}\n`);
     return 0;
   }
+  if (flags.action === "tutorial") {
+    const site = await serveTutorial(new URL("tutorial/", import.meta.url), flags.port);
+    await untilStopped(`The tutorial is at ${site.url}\n`);
+    site.close();
+    return 0;
+  }
   const { action, dir, file, force } = flags;
   const options = { maxMemory: flags.maxMemory, eviction: flags.eviction as Eviction | undefined, engine };
+  if (action === "copy") return copy(...(flags.places as [string, string]), force, options);
+  const follow = planReplica(flags);
   if (dir !== undefined && file !== undefined) {
     const done = action === "backup" ? backup(dir, file, force) : restore(dir, file, force, options);
     process.stdout.write(`${await done}\n`);
@@ -62,6 +76,7 @@ async function run(flags: Flags): Promise<number> {
   const db = dir === undefined ? open(options) : await openFile(dir, options);
   const isRaw = flags.raw ?? !process.stdout.isTTY;
   try {
+    follow?.(db);
     if (action === "serve") await runServer(db, flags);
     else if (process.stdin.isTTY) await runPrompt(db, isRaw, version, dir);
     else return await runPipe(db, isRaw);

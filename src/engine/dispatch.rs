@@ -88,7 +88,10 @@ impl Engine {
     /// nothing has changed, and the command itself will make room or give the message.
     #[inline]
     pub fn take_limit(&mut self, limit: &Limit, now: Millis) -> Result<Verdict> {
-        check(!self.observer.sees_all, "ERR the command must be sent in full")?;
+        check(
+            !self.observer.sees_all && !self.keyspace.is_following(),
+            "ERR the command must be sent in full",
+        )?;
         self.tick(now, UPKEEP_PER_COMMAND);
         self.keyspace.begin(0, "limit.take");
         self.commands += 1;
@@ -113,6 +116,11 @@ impl Engine {
         if let Err(error) = self.admit(row) {
             return self.refuse(&error, "", out);
         }
+        if self.keyspace.is_following()
+            && let Err(error) = self.admit_on_replica(row.spec.effect)
+        {
+            return self.refuse(&error, "", out);
+        }
         let max_memory = self.keyspace.max_memory;
         match &mut self.client().transaction {
             Some(transaction) if !row.spec.immediate => match transaction.queue(row, args, max_memory) {
@@ -124,6 +132,7 @@ impl Engine {
                     let parked = if self.client().listens {
                         self.block(row, args, wait)
                     } else {
+                        self.unmet = Some(wait.clone());
                         Err(Error::Blocked(wait))
                     };
                     parked.unwrap_or_else(|error| out.error(&error.message(row.spec.name)));
@@ -167,6 +176,10 @@ impl Engine {
     fn attempt(&mut self, row: Row, args: &[&[u8]], out: &mut Reply) -> Result {
         let database = self.client().database;
         self.keyspace.begin(database, row.spec.event);
+        // It may have been queued, or have blocked, before the store became a replica.
+        if self.keyspace.is_following() {
+            self.admit_on_replica(row.spec.effect)?;
+        }
         if row.spec.effect == Effect::Add {
             self.keyspace.reserve(estimate(args))?;
         }

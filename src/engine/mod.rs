@@ -19,14 +19,14 @@ use std::collections::VecDeque;
 use serde::Serialize;
 use slab::Slab;
 
-use self::admin::Observer;
+use self::admin::{Observer, Replication};
 use self::blocking::Waiting;
 use self::client::Client;
 pub use self::client::{ClientId, Event};
 use self::pubsub::Topics;
 pub use self::remote::Flow;
 pub use self::table::{CommandTable, Row};
-use crate::base::Millis;
+use crate::base::{Millis, Wait};
 use crate::keyspace::{Config, Database, Keyspace};
 use crate::persist::{Loader, Log};
 
@@ -37,9 +37,13 @@ pub struct Engine {
     /// The client whose command is running.
     current: ClientId,
     waiting: Waiting,
+    /// What the last command that could not block would have waited for, until WAIT.LAST asks.
+    unmet: Option<Box<Wait>>,
     topics: Topics,
     log: Log,
     loader: Option<Box<Loader>>,
+    is_durable: bool,
+    pub replication: Replication,
     /// Clients with something in their outbox.
     events: VecDeque<ClientId>,
     /// The bytes in all outboxes, and in all remote clients' input.
@@ -82,9 +86,12 @@ impl Engine {
             clients: Slab::new(),
             current: ClientId(0),
             waiting: Waiting::default(),
+            unmet: None,
             topics: Topics::default(),
             log: Log::default(),
             loader: None,
+            is_durable: false,
+            replication: Replication::default(),
             events: VecDeque::new(),
             unsent_bytes: 0,
             unread_bytes: 0,
@@ -131,6 +138,14 @@ impl Engine {
         &mut self.keyspace
     }
 
+    /// The keys that a command names. `None` if it is unknown or malformed.
+    pub fn keys_of<'a>(&self, words: &[&'a [u8]]) -> Option<Vec<&'a [u8]>> {
+        let Row { spec, .. } =
+            self.table.find(words.get(..1)?).or_else(|| self.table.find(words.get(..2)?))?;
+        let args = &words[spec.words.into()..];
+        if spec.takes(args.len()) { spec.keys_in(args) } else { None }
+    }
+
     pub fn max_memory(&self) -> usize {
         self.keyspace.max_memory
     }
@@ -152,7 +167,7 @@ impl Engine {
     }
 
     /// Tells subscribers and blocked clients what has changed.
-    #[inline]
+    #[inline(always)]
     fn spread_news(&mut self) {
         if self.keyspace.has_news() {
             self.publish_notices();

@@ -5,6 +5,8 @@
 
 mod allocator;
 mod clients;
+mod replica;
+mod shards;
 mod storage;
 mod swap;
 

@@ -136,8 +136,8 @@ test("every example in the command table runs", () => {
     const words = example.match(/"[^"]*"(?= |$)|\S+/g).map((word) => word.replace(/^"(.*)"$/, "$1"));
     assert.equal(words.slice(0, name.split("|").length).join("|").toLowerCase(), name);
     if (prerequisites[name]) db.call(...prerequisites[name]);
-    // Subscribing and monitoring need a listener or a connection.
-    if (/SUBSCRIBE|MONITOR/.test(example)) continue;
+    // Subscribing and monitoring need a listener or a connection, as does a replica.
+    if (/SUBSCRIBE|MONITOR|REPLICA\.SYNC/.test(example)) continue;
     if (name === "function|restore") words[2] = db.callBytes("FUNCTION", "DUMP");
     if (name === "function|load") words[2] = words[2].replace("\\n", "\n");
     const run = () => db.call(...words.map((word) => (typeof word === "string" ? withEscapes(word) : word)));

@@ -2,7 +2,7 @@
 import { BLOCKING, COMMAND_NAMES, KEYLESS } from "../../generated/commands.ts";
 import { concat, pack, unpack } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
-import { prepare, utf8 } from "../../runtime/writer.ts";
+import { prepare } from "../../runtime/writer.ts";
 
 /** One command, or a transaction with its check of watched keys. */
 export interface Step {
@@ -23,7 +23,6 @@ const BEYOND_THE_KEY = ["move", "object|freq", "object|idletime"];
 const SCAN = /^[hsz]scan$/;
 /** A script may touch keys that it does not name, and a retry would find it in no other isolate. */
 const SCRIPTING = /^(eval|fcall|script$|function$)/;
-const ERROR_TOKEN = 8;
 const decoder = /* @__PURE__ */ new TextDecoder();
 
 let refused: Set<string> | undefined;
@@ -81,10 +80,4 @@ export function stepsOf(request: Uint8Array, store: string): Step[] {
     frames = [];
   }
   return steps;
-}
-
-/** An error in the place of each of a step's replies, so that the rest of a pipeline keeps its own. */
-export function errorReplies({ commands }: Step, { code, message }: BrinkError): Uint8Array {
-  const text = message.startsWith(code) ? message : `${code} ${message}`;
-  return concat(new Array(commands).fill(concat([Uint8Array.of(ERROR_TOKEN), pack([utf8(text)])])));
 }

@@ -13,7 +13,7 @@ const binary = createRequire(import.meta.url)("workerd").default;
 const MODULES = ["engine.wasm", "lua.wasm"];
 
 /** Each Worker is an isolate of its own. The first holds the objects, and all are bound to them. */
-function configuration(classes, workers, texts) {
+function configuration(classes, workers, texts, allow) {
   const names = Array.from({ length: workers }, (_, at) => `w${at}`);
   const bindings = Object.entries(classes).map(
     ([name, type]) =>
@@ -35,11 +35,11 @@ function configuration(classes, workers, texts) {
   );
   return `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (sockets = [${sockets}], services = [${services},
-      (name = "disk", disk = (path = "data", writable = true)), (name = "internet", network = (allow = []))]);`;
+      (name = "disk", disk = (path = "data", writable = true)), (name = "internet", network = (allow = ${JSON.stringify(allow)}))]);`;
 }
 
 /** Bundles `entry`, whose `classes` are `{ BINDING: "ClassName" }`. Each start of the result has the same disk. */
-export async function prepare(entry, classes, { workers = 1, texts = {}, dist = join(root, "dist") } = {}) {
+export async function prepare(entry, classes, { workers = 1, texts = {}, dist = join(root, "dist"), allow = [] } = {}) {
   const cwd = temporaryFolder();
   await build({
     entryPoints: [entry],
@@ -50,6 +50,7 @@ export async function prepare(entry, classes, { workers = 1, texts = {}, dist = 
     alias: {
       brinkdb: join(dist, "workerd.js"),
       "brinkdb/lua": join(dist, "lua-workerd.js"),
+      "brinkdb/redis": join(dist, "redis-workerd.js"),
       ...Object.fromEntries(
         ["cloudflare", "hono", "http", "upstash"].map((name) => [
           `brinkdb/${name}`,
@@ -61,7 +62,7 @@ export async function prepare(entry, classes, { workers = 1, texts = {}, dist = 
   });
   for (const name of MODULES) copyFileSync(join(dist, name), join(cwd, name));
   mkdirSync(join(cwd, "data"));
-  writeFiles(cwd, { "config.capnp": configuration(classes, workers, texts) });
+  writeFiles(cwd, { "config.capnp": configuration(classes, workers, texts, allow) });
   return () => start(cwd, workers);
 }
 
@@ -69,7 +70,9 @@ async function start(cwd, workers) {
   const stdio = ["ignore", "inherit", "pipe", "pipe"];
   const child = spawn(binary, ["serve", "config.capnp", "--control-fd=3"], { cwd, stdio });
   const exited = once(child, "exit");
-  process.once("exit", () => child.kill("SIGKILL"));
+  const kill = () => child.kill("SIGKILL");
+  process.once("exit", kill);
+  child.once("exit", () => process.off("exit", kill));
   let log = "";
   child.stderr.on("data", (chunk) => {
     log += chunk;
