@@ -39,7 +39,11 @@ function configuration(classes, workers, texts, allow) {
 }
 
 /** Bundles `entry`, whose `classes` are `{ BINDING: "ClassName" }`. Each start of the result has the same disk. */
-export async function prepare(entry, classes, { workers = 1, texts = {}, dist = join(root, "dist"), allow = [] } = {}) {
+export async function prepare(
+  entry,
+  classes,
+  { workers = 1, texts = {}, dist = join(root, "dist"), allow = [] } = {},
+) {
   const cwd = temporaryFolder();
   await build({
     entryPoints: [entry],
