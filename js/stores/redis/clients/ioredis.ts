@@ -1,4 +1,4 @@
-// ioredis 5 and 6, with Cluster and Sentinel.
+// ioredis 5 and 6, with Cluster.
 import { invalid } from "../../../runtime/error.ts";
 import {
   buffered,

@@ -1,4 +1,4 @@
-// node-redis 5 and 6, with `createCluster`.
+// node-redis, with `createCluster`.
 import { invalid } from "../../../runtime/error.ts";
 import { buffered, type Client, type Connection, type Word, type Words } from "./client.ts";
 
