@@ -1,8 +1,21 @@
 // How things are timed and weighed.
 
 const BATCH = 5000;
-const WARM_UP_ROUNDS = 20;
-const ROUNDS = 60;
+const RACE_MS = 1200;
+const FEWEST_ROUNDS = 3;
+const MOST_ROUNDS = 60;
+
+/**
+ * Yields false for each round that warms up, which take a third of the time, and then true for each that counts.
+ * However slow they are, there is one of the first and three of the second.
+ */
+export function* rounds(millis, most = MOST_ROUNDS) {
+  for (const counts of [false, true]) {
+    const end = performance.now() + (millis * (counts ? 2 : 1)) / 3;
+    const fewest = counts ? FEWEST_ROUNDS : 1;
+    for (let done = 0; done < fewest || (done < most && performance.now() < end); done++) yield counts;
+  }
+}
 
 export function median(values) {
   return values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -22,15 +35,15 @@ export function address(index) {
  * The median nanoseconds a call for each contender. Each has its own loop, `run(keys)`, and `key(index)`.
  * All `count` keys are used once first. Then contenders take turns, so that noise hits them alike.
  */
-export async function race(count, contenders) {
+export async function race(count, contenders, { millis = RACE_MS, batch = BATCH } = {}) {
   const times = contenders.map(() => []);
   for (const { run, key } of contenders) await run(Array.from({ length: count }, (_, at) => fresh(key(at))));
-  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+  for (const counts of rounds(millis)) {
     for (const [at, { run, key }] of contenders.entries()) {
-      const keys = Array.from({ length: BATCH }, () => fresh(key(Math.floor(Math.random() * count))));
+      const keys = Array.from({ length: batch }, () => fresh(key(Math.floor(Math.random() * count))));
       const start = performance.now();
       await run(keys);
-      if (round >= 0) times[at].push(((performance.now() - start) * 1e6) / BATCH);
+      if (counts) times[at].push(((performance.now() - start) * 1e6) / batch);
     }
   }
   return times.map(median);

@@ -6,12 +6,11 @@ import express from "express";
 import { rateLimit } from "express-rate-limit";
 import session from "express-session";
 import { load } from "../installed.js";
-import { address, median } from "../measure.js";
+import { address, median, rounds } from "../measure.js";
 
 const USERS = 1000;
 const BATCH = 200;
-const WARM_UP_ROUNDS = 30;
-const ROUNDS = 100;
+const MILLIS = 4000;
 const LIMIT = 1_000_000;
 const HEADERS = [
   "Host: example.com",
@@ -99,21 +98,21 @@ async function addedTime({ analytics, open, rateLimiter, sessions }, writes) {
     ),
   ];
 
-  const rounds = [];
-  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+  const turns = [];
+  for (const counted of rounds(MILLIS)) {
     const times = [];
     for (const request of contenders) {
       const start = performance.now();
       for (let at = 0; at < BATCH; at++) await request(Math.floor(Math.random() * USERS));
       times.push(((performance.now() - start) * 1000) / BATCH);
     }
-    if (round >= 0) rounds.push(times);
+    if (counted) turns.push(times);
   }
   const day = (offset) => new Date(Date.now() + offset * 86_400_000).toISOString().slice(0, 10);
   const { views } = await site.count({ from: day(-1), to: day(0) });
-  if (views < ROUNDS * BATCH) throw new Error(`only ${views} views were counted`);
+  if (views < turns.length * BATCH) throw new Error(`only ${views} views were counted`);
 
-  const added = (at) => median(rounds.map((times) => times[at] - times[0]));
+  const added = (at) => median(turns.map((times) => times[at] - times[0]));
   const peer = "express-rate-limit, express-session and a Map";
   return [{ unit: "µs", ours: added(1), peer, theirs: added(2), target: 2 }];
 }

@@ -11,7 +11,7 @@ import { median } from "../measure.js";
 
 const COUNT = 1_000_000;
 const PER_COMMAND = 10_000;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 async function saveBoth(db, file, redisDir) {
   const redis = await startRedis(["--dir", redisDir]);

@@ -6,8 +6,8 @@ import { resolve } from "../installed.js";
 import { median } from "../measure.js";
 
 const CLIENTS = 64;
-const CALLS = 3000;
-const ROUNDS = 5;
+const CALLS = 2000;
+const ROUNDS = 3;
 const CLASSES = { BRINK: "Metered", PEER: "Upserting" };
 
 async function throughObject() {

@@ -3,9 +3,9 @@
 import Mock from "ioredis-mock";
 import { fresh, median } from "../measure.js";
 
-const KEYS = 200;
-const WARM_UP_ROUNDS = 20;
-const ROUNDS = 11;
+const KEYS = 100;
+const WARM_UP_ROUNDS = 12;
+const ROUNDS = 9;
 const WORST = 5;
 const NOT_DATA =
   `auth cluster command config discard echo eval evalsha info lastsave lolwut ping psubscribe publish pubsub

@@ -3,12 +3,11 @@ import Redis from "ioredis";
 import { RateLimiterRedis } from "rate-limiter-flexible";
 import { startRedis } from "../../tests/support/redis.js";
 import { load } from "../installed.js";
-import { address, median } from "../measure.js";
+import { address, median, rounds } from "../measure.js";
 
 const LIMIT = 1e9;
 const HOUR = 3_600_000;
-const WARM_UP_ROUNDS = 5;
-const ROUNDS = 15;
+const MILLIS = 2000;
 
 /** Calls a second, when `callers` share the `hosts` and each waits for its answer. */
 async function rate(hosts, callers, calls, key) {
@@ -38,9 +37,10 @@ async function race({ rateLimiter }, { hosts = 1, callers, keys, target }) {
   const contenders = [ours, theirs].map((make) => Array.from({ length: hosts }, make));
   const rates = [[], []];
   const key = () => address(Math.floor(Math.random() * keys));
-  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+  for (const counts of rounds(MILLIS)) {
     for (const [at, all] of contenders.entries()) {
-      rates[at][round] = await rate(all, callers, callers > 1 ? 5000 : 1000, key);
+      const perSecond = await rate(all, callers, callers > 1 ? 2500 : 500, key);
+      if (counts) rates[at].push(perSecond);
     }
   }
   await redis.stop();

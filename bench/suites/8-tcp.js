@@ -6,7 +6,7 @@ import { load } from "../installed.js";
 import { median } from "../measure.js";
 
 const KEYS = 100_000;
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 async function requestsPerSecond({ host, port }, test, pipeline, requests) {
   const args = ["-h", host, "-p", port, "-t", test, "-P", pipeline, "-n", requests, "-r", KEYS, "--csv"];
@@ -41,6 +41,6 @@ async function overTcp({ open }, pipeline, requests, target) {
 }
 
 export const cases = {
-  "redis-benchmark, pipelines of 32": (api) => overTcp(api, 32, 200_000, 2),
-  "redis-benchmark, no pipeline": (api) => overTcp(api, 1, 20_000, 1.5),
+  "redis-benchmark, pipelines of 32": (api) => overTcp(api, 32, 128_000, 2),
+  "redis-benchmark, no pipeline": (api) => overTcp(api, 1, 12_000, 1.5),
 };

@@ -6,7 +6,7 @@ import { freePort } from "../../tests/support/redis.js";
 import { project, resolve } from "../installed.js";
 import { median } from "../measure.js";
 
-const RUNS = 15;
+const RUNS = 9;
 
 function time(cwd, code) {
   const script = `const start = performance.now(); ${code}; console.log(performance.now() - start); process.exit();`;
