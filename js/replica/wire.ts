@@ -9,7 +9,7 @@ export type ReplicaConnection =
 /** What the ports of browsers and of Node have in common. */
 export interface Port {
   postMessage(message: unknown): void;
-  addEventListener(type: "message" | "close", listener: (event: never) => void): void;
+  addEventListener(type: "message" | "close", listener: (event: object) => void): void;
   start(): void;
   close(): void;
 }
@@ -59,7 +59,11 @@ export interface Carrier {
 function overPort(port: Port): Carrier {
   return {
     listen(hear, end) {
-      port.addEventListener("message", ({ data }: MessageEvent) => (data === null ? end() : hear(data)));
+      port.addEventListener("message", (event) => {
+        const { data } = event as MessageEvent;
+        if (data === null) end();
+        else hear(data);
+      });
       port.addEventListener("close", () => end());
       port.start();
     },

@@ -1,5 +1,6 @@
 import { analytics, BrinkError, type Db, open, rateLimiter, sessions } from "brinkdb";
 import { openFile, serve } from "brinkdb/node";
+import { feedReplica, follow } from "brinkdb/replica";
 
 const db: Db = open({ maxMemory: "32mb", eviction: "allkeys-lfu" });
 export const value: string | null = db.get("key");
@@ -22,3 +23,7 @@ open({ maxMemroy: "32mb" });
 const durable = await openFile("data", { maxMemory: "32mb" });
 export const stored: string | null = await durable.get("key");
 export const port: number = (await serve(durable, { port: 0 })).port;
+
+const { port1, port2 } = new MessageChannel();
+export const fed: Promise<void> = feedReplica(durable, port1);
+export const replicated: string | null = follow(db, () => port2).get("key");
