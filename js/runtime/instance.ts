@@ -40,6 +40,7 @@ interface Wasm {
 export class Instance implements Backing, Upkeep {
   readonly writer: Writer = new Writer(this);
   readonly reader: Reader = new Reader();
+  /** @internal */
   readonly transfer: Transfer = new Transfer(this);
   readonly listeners: Map<number, Listener> = new Map();
   /** Each runs after every call that may have written, inside it: so it runs no user code and no command. */

@@ -40,13 +40,13 @@ export type LimiterOptions = {
     })
 );
 
-/** @internal */
 /** A key that starts with a brace would leave its hash tag empty, and its limits on different shards. */
 export function asTag(key: string): string {
   const first = key.charCodeAt(0);
   return first === 0x7d || first === 0x25 ? `%${key}` : key;
 }
 
+/** @internal */
 export class Rule implements PlainRule {
   readonly opening: Uint8Array;
   readonly closing: number = CLOSING[0] as number;
