@@ -77,7 +77,11 @@ export class Round {
     const { driver } = this.#parts;
     for (;;) {
       const { replies, lookedAt } = this.#try();
-      if (await this.#load(lookedAt)) continue;
+      // Rounds share the engine, so nothing is awaited between a trial and the taking of its writes.
+      if ([...lookedAt.keys()].some((id) => !this.#known.has(id))) {
+        await this.#load(lookedAt);
+        continue;
+      }
       if (this.#isStale) {
         // Last of all, so that little time passes before the commit.
         const changed = await this.#read([...lookedAt]);
@@ -132,11 +136,10 @@ export class Round {
     return true;
   }
 
-  /** Gets keys that are not yet known. False if there were none. */
-  async #load(lookedAt: Keys): Promise<boolean> {
+  /** Gets keys that are not yet known. */
+  async #load(lookedAt: Keys): Promise<void> {
     const { driver, seen } = this.#parts;
     const missing = [...lookedAt].filter(([id]) => !this.#known.has(id));
-    if (missing.length === 0) return false;
     if (lookedAt.size > MAX_KEYS) {
       throw new BrinkError("TOOLARGE", `one command may read at most ${MAX_KEYS} keys on ${driver.name}`);
     }
@@ -148,11 +151,10 @@ export class Round {
       if (guess) this.#known.set(id, guess);
     }
     // What the guesses hold may show that the other keys are not needed.
-    if (missing.some(([id]) => this.#known.has(id))) return true;
+    if (missing.some(([id]) => this.#known.has(id))) return;
     if (lookedAt.size <= driver.maxRead) await this.#read([...lookedAt]);
     // A query runs further over keys that look missing than it will once they are there.
     else await this.#read(isQuery ? missing.slice(0, Math.max(200, this.#known.size)) : missing);
-    return true;
   }
 
   /** Whether a trial that writes nothing stands. If not, the keys have been read afresh. */

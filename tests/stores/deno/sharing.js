@@ -4,6 +4,21 @@ import { spyOn } from "./spy.js";
 
 export const sharing = [
   {
+    name: "a page view and another call that are made together each commit their own writes",
+    async run({ brink, store }) {
+      const site = brink.analytics(store);
+      const count = async (ticks) => {
+        for (let tick = 0; tick < ticks; tick++) await undefined;
+        await store.incr("n");
+      };
+      const at = Date.now();
+      for (let call = 0; call < 18; call++)
+        await Promise.all([site.track({ path: "/", at }), count(call % 6)]);
+      const day = new Date(at).toISOString().slice(0, 10);
+      equal([await store.get("n"), (await site.count({ from: day, to: day })).views], ["18", 18]);
+    },
+  },
+  {
     name: "a store sees another's writes, whatever it last saw of the key",
     async run({ fromKv, kv, store }) {
       const other = fromKv(kv);
