@@ -273,6 +273,8 @@ export function followOver<S extends Store>(store: S, route: Route, options: Fol
     throw invalid(
       "the store holds keys, which the primary's would replace; give replace: true to allow that",
     );
+  // A new engine would follow nobody, and take writes.
+  if (keeper) instance.afterCrash = "stored";
   const following = new Following(instance, new Copy(instance, keeper, hasData), route, patience, options);
   return Object.assign(store, {
     lag: () => following.lag(),

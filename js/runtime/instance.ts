@@ -14,6 +14,15 @@ import { type Backing, copyAscii, Writer } from "./writer.ts";
 const KEPT_INPUT = 256 * 1024;
 const FIRST_INPUT = 4096;
 
+const CRASHES = {
+  lost: ["CRASHED", "Its data was in memory only, and is lost; open a new store"],
+  stored: ["CRASHED", "Its stored data is safe; close the store and open it again"],
+  reopens: [
+    "RESTARTED",
+    "Its stored data is safe, and the store goes on. This call may or may not have been stored",
+  ],
+} as const;
+
 /** A limiter's rule as `Core.limit` takes it. */
 export interface PlainRule {
   /** The bytes before and after the user's key. */
@@ -45,6 +54,8 @@ export class Instance implements Backing, Upkeep {
   readonly listeners: Map<number, Listener> = new Map();
   /** Each runs after every call that may have written, inside it: so it runs no user code and no command. */
   readonly afterCall: (() => void)[] = [];
+  /** What a crash means: the data is gone, or it is in storage, from which the store may load it again by itself. */
+  afterCrash: keyof typeof CRASHES = "lost";
   /** Unset once the store is closed or has crashed, which lets its memory go. */
   #wasm: Wasm | undefined;
   #failure: BrinkError | undefined;
@@ -89,6 +100,11 @@ export class Instance implements Backing, Upkeep {
 
   get isOpen(): boolean {
     return this.#wasm !== undefined;
+  }
+
+  /** It has crashed, and its owner is to start another. */
+  get needsSuccessor(): boolean {
+    return this.#failure?.code === "RESTARTED";
   }
 
   /** Must come before anything that touches keys. */
@@ -271,9 +287,9 @@ export class Instance implements Backing, Upkeep {
 
   /** After a trap the engine's state is unknown, so nothing may run on it again. */
   #crash(cause: unknown): BrinkError {
-    this.#failure = new BrinkError("CRASHED", "the store has crashed, and its data is lost; open a new one", {
-      cause,
-    });
+    const [code, outcome] = CRASHES[this.afterCrash];
+    const what = "the store's engine has crashed, on a bug or on the runtime's memory limit";
+    this.#failure = new BrinkError(code, `${what}. ${outcome}`, { cause });
     this.close();
     return this.#failure;
   }

@@ -52,11 +52,24 @@ class Tap extends Listener {
   }
 }
 
-export class Host implements Backend {
+/** All that a crash ends. */
+interface Engine {
   readonly instance: Instance;
   readonly keeper: Keeper;
-  readonly #client: number;
-  readonly #kept: KeptReplies;
+  readonly client: number;
+  readonly kept: KeptReplies;
+}
+
+function engineOf(instance: Instance, keeper: Keeper): Engine {
+  instance.afterCrash = "reopens";
+  const client = instance.call((core) => core.connect());
+  return { instance, keeper, client, kept: new KeptReplies(instance, client) };
+}
+
+export class Host implements Backend {
+  /** Starts an engine in place of one that has crashed. An owner that gives none replaces the whole host. */
+  restart: (() => Instance) | undefined;
+  #engine: Engine;
   /** The last request that had to wait for its turn. */
   #line: Promise<unknown> | undefined;
   #closed: Promise<void> | undefined;
@@ -65,10 +78,15 @@ export class Host implements Backend {
 
   /** The data is loaded by the first request, or by `open`. */
   constructor(instance: Instance, storage: Storage, compactAfter = 1024 * 1024) {
-    this.instance = instance;
-    this.keeper = new Keeper(instance, storage, compactAfter);
-    this.#client = instance.call((core) => core.connect());
-    this.#kept = new KeptReplies(instance, this.#client);
+    this.#engine = engineOf(instance, new Keeper(instance, storage, compactAfter));
+  }
+
+  get instance(): Instance {
+    return this.#working().instance;
+  }
+
+  get keeper(): Keeper {
+    return this.#working().keeper;
   }
 
   get maxRequest(): number {
@@ -104,7 +122,7 @@ export class Host implements Backend {
    */
   sendOnce(once: Once, requests: readonly Uint8Array[]): Promise<Uint8Array[]> {
     return this.#inTurn(() => {
-      const kept = this.#kept.recall(once);
+      const kept = this.#engine.kept.recall(once);
       if (kept) return kept;
       const before = this.instance.call((core) => core.loggedBytes());
       const held: (() => void)[] = [];
@@ -112,7 +130,7 @@ export class Host implements Backend {
       try {
         const replies = requests.map((request) => this.#run(request));
         if (held.length > 0 || this.instance.call((core) => core.loggedBytes()) !== before)
-          this.#kept.keep(once, replies);
+          this.#engine.kept.keep(once, replies);
         return replies;
       } finally {
         this.#held = undefined;
@@ -124,7 +142,7 @@ export class Host implements Backend {
   /** Frees the replies of a call that will not be sent again. */
   forget(once: Once): Promise<void> {
     return this.#inTurn(() => {
-      if (this.#kept.recall(once)) this.#kept.keep({ ...once, keepMs: 1 }, []);
+      if (this.#engine.kept.recall(once)) this.#engine.kept.keep({ ...once, keepMs: 1 }, []);
     });
   }
 
@@ -140,7 +158,7 @@ export class Host implements Backend {
       const hear = (reply: Uint8Array): void => {
         end();
         // No command may run here, inside the one that has served this.
-        if (once) this.keeper.addToCommit(() => this.#kept.keep(once, [reply]));
+        if (once) this.keeper.addToCommit(() => this.#engine.kept.keep(once, [reply]));
         resolve(this.#afterStoring(reply));
       };
       const fail = (error: unknown): void => {
@@ -148,7 +166,7 @@ export class Host implements Backend {
         reject(error);
       };
       this.#inTurn(() => {
-        const kept = once && this.#kept.recall(once);
+        const kept = once && this.#engine.kept.recall(once);
         if (kept) return resolve(this.#afterStoring(concat(kept)));
         signal?.throwIfAborted();
         tap = new Tap(this.instance, { hear, fail });
@@ -169,15 +187,27 @@ export class Host implements Backend {
       last = last.then(() => stored).then((replies) => replies && hearing.hear(replies));
     };
     let tap: Tap | undefined;
-    const stop = (): void => tap?.disconnect();
-    return this.#inTurn(() => {
-      tap = new Tap(this.instance, { hear, fail: (error) => hearing.fail(error) });
-      readerOf(tap.start(request) as Uint8Array).check();
-      return stop;
-    }).catch((error) => {
-      stop();
-      throw error;
-    });
+    let isWanted = true;
+    const stop = (): void => {
+      isWanted = false;
+      tap?.disconnect();
+    };
+    const start = (): Promise<() => void> =>
+      this.#inTurn(() => {
+        if (!isWanted) return stop;
+        tap = new Tap(this.instance, { hear, fail });
+        readerOf(tap.start(request) as Uint8Array).check();
+        return stop;
+      }).catch((error) => {
+        stop();
+        throw error;
+      });
+    const fail = (error: unknown): void => {
+      if (this.restart && (error as BrinkError).code === "RESTARTED")
+        start().catch((error) => hearing.fail(error));
+      else hearing.fail(error);
+    };
+    return start();
   }
 
   stats(): Promise<Stats> {
@@ -204,6 +234,14 @@ export class Host implements Backend {
       }
     })();
     return this.#closed;
+  }
+
+  #working(): Engine {
+    if (this.#engine.instance.needsSuccessor && this.restart && !this.#closed) {
+      const instance = this.restart();
+      this.#engine = engineOf(instance, this.#engine.keeper.handOver(instance));
+    }
+    return this.#engine;
   }
 
   /** Runs `action` after all earlier requests, and gives its result once that is safe to show. */
@@ -236,13 +274,15 @@ export class Host implements Backend {
   }
 
   async #afterStoring<T>(result: T): Promise<T> {
-    const stored = this.keeper.settled();
+    const stored = this.#engine.keeper.settled();
     if (stored) await stored;
     return result;
   }
 
-  #run(request: Uint8Array, client = this.#client): Uint8Array {
-    const { instance } = this;
+  #run(
+    request: Uint8Array,
+    { instance, client }: Pick<Engine, "instance" | "client"> = this.#engine,
+  ): Uint8Array {
     const replies: Uint8Array[] = [];
     instance.begin().raw(request);
     for (let from = 0; from < request.length; ) {
@@ -257,16 +297,17 @@ export class Host implements Backend {
     const view = new DataView(request.buffer, request.byteOffset, request.length);
     const replies: Uint8Array[] = [];
     // A client of its own, so that a failure cannot leave a transaction open.
-    const client = this.instance.call((core) => core.connect());
+    const { instance, keeper } = this.#engine;
+    const client = instance.call((core) => core.connect());
     try {
       for (let [from, to] = [0, 0]; from < request.length; from = to) {
         while (to < request.length && to - from < SLICE) to += 8 + view.getUint32(to + 4, true);
-        for (let waiting = this.keeper.ready(); waiting; waiting = this.keeper.ready()) await waiting;
-        replies.push(this.#run(request.subarray(from, to), client));
-        await Promise.all([this.keeper.settled(), nextTurn()]);
+        for (let waiting = keeper.ready(); waiting; waiting = keeper.ready()) await waiting;
+        replies.push(this.#run(request.subarray(from, to), { instance, client }));
+        await Promise.all([keeper.settled(), nextTurn()]);
       }
     } finally {
-      if (this.instance.isOpen) this.instance.call((core) => core.disconnect(client));
+      if (instance.isOpen) instance.call((core) => core.disconnect(client));
     }
     return concat(replies);
   }

@@ -128,9 +128,20 @@ export class Keeper {
   /** Stores what has been written, then lets go of the storage. */
   async close(): Promise<void> {
     this.#closing = true;
+    await this.#stop();
+    await this.#storage.close?.();
+  }
+
+  /** After a crash: a keeper of the same storage for a new engine, which waits until this one has let go. */
+  handOver(instance: Instance): Keeper {
+    const next = new Keeper(instance, this.#storage, this.#compactAfter);
+    next.#exclusively(() => this.#stop());
+    return next;
+  }
+
+  async #stop(): Promise<void> {
     await this.#exclusive?.catch(() => {});
     await this.#quiet();
-    await this.#storage.close?.();
   }
 
   #position(): number {

@@ -97,7 +97,7 @@ export class Guest {
     const { code, message } = error instanceof BrinkError ? error : { code: "ERR", message: String(error) };
     // It is the writer that is closing, and the tab will ask the next.
     if (code !== "CLOSED") this.post({ type: "error", id, code, message });
-    if (code === "CRASHED") this.#desk.crashed();
+    if (code === "RESTARTED") this.#desk.crashed();
   }
 
   #start(call: Call, stop: AbortController): Promise<unknown> {

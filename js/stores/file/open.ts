@@ -17,10 +17,12 @@ import { FileStorage } from "./storage.ts";
  */
 export async function openFile(dir: string | URL, options: OpenOptions = {}): Promise<AsyncDb> {
   const path = resolve(dir instanceof URL ? fileURLToPath(dir) : text("openFile's folder", dir));
-  const instance = startEngine(platform, known("openFile", options, OPEN_OPTIONS));
+  const settings = { ...known("openFile", options, OPEN_OPTIONS) };
+  const instance = startEngine(platform, settings);
   try {
     const storage = await FileStorage.open(path);
     const host = await new Host(instance, storage).open();
+    host.restart = () => startEngine(platform, settings);
     await storage.tidy();
     // From here on the folder may get data of its own, which no primary's may replace unasked.
     await rm(join(path, REPLICA_MARK), { force: true }).catch(async (error) => {

@@ -39,7 +39,8 @@ export function idOf(key: Uint8Array): string {
 
 /** One trial is `start`, any number of `run`s, then `writes`, with no waiting in between. */
 export class Trials {
-  readonly instance: Instance;
+  readonly #start: () => Instance;
+  #instance: Instance;
   readonly #clock: () => number;
   /** The latest reading of the clock. */
   #local = 0;
@@ -51,13 +52,25 @@ export class Trials {
 
   constructor(platform: Platform, { maxMemory = "128mb", clock }: SwapOptions) {
     this.#clock = clock === undefined ? Date.now : callback("clock", clock);
-    this.instance = startEngine({ ...platform, timers: false }, { maxMemory, clock: () => this.#time });
+    this.#start = () => {
+      const instance = startEngine({ ...platform, timers: false }, { maxMemory, clock: () => this.#time });
+      instance.afterCrash = "reopens";
+      return instance;
+    };
+    this.#instance = this.#start();
+  }
+
+  /** It holds nothing between trials, so one that has crashed is simply replaced. */
+  get instance(): Instance {
+    if (this.#instance.needsSuccessor) this.#instance = this.#start();
+    return this.#instance;
   }
 
   now(): number {
     const now = this.#clock.call(undefined);
     if (!Number.isFinite(now)) throw invalid(`clock must return milliseconds, not ${kindOf(now)}`);
-    this.#local = Math.max(this.#local, Math.floor(now));
+    // A small step back is waited out, and a larger one is followed.
+    if (now > this.#local || now < this.#local - MAX_SKEW_MS) this.#local = Math.floor(now);
     return this.#local + this.#behind;
   }
 
