@@ -5,6 +5,8 @@ import { channelOf } from "../../client/store.ts";
 import { keyPrefix } from "../../patterns/names.ts";
 import type { AsyncDb } from "../../stores/async-db.ts";
 
+type Commands = readonly (readonly [string, ...(string | number | string[])[]])[];
+
 /** The keys under one name. @internal */
 export class Keys {
   readonly db: AsyncDb;
@@ -18,10 +20,22 @@ export class Keys {
   }
 
   /** Runs commands as one transaction, and gives their replies. */
-  async atomically(
-    commands: readonly (readonly [string, ...(string | number | string[])[]])[],
-  ): Promise<unknown[]> {
-    const batch: Pipeline<[], null, "async"> = this.db.multi();
+  atomically(commands: Commands): Promise<unknown[]> {
+    return this.#run(this.db.multi(), commands);
+  }
+
+  /**
+   * The same for commands that take no room if their key exists. A full store refuses any transaction that could add
+   * a key, so there they run one by one.
+   */
+  inPlace(commands: Commands): Promise<unknown[]> {
+    return this.atomically(commands).catch((error) => {
+      if (error.code !== "OOM") throw error;
+      return this.#run(this.db.pipeline(), commands);
+    });
+  }
+
+  async #run(batch: Pipeline<[], null, "async">, commands: Commands): Promise<unknown[]> {
     for (const [name, ...args] of commands) batch.call(name, ...args);
     return ((await batch.exec()) ?? []).map(([error, reply]) => {
       if (error) throw error;

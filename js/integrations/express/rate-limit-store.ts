@@ -41,9 +41,10 @@ export class RateLimitStore {
 
   async increment(client: string): Promise<Hits> {
     const key = this.#key(client);
-    const [counted, , left] = await this.#keys.atomically([
+    const [counted, , left] = await this.#keys.inPlace([
       adding(key, 1),
-      ["PEXPIRE", key, this.#window, "NX"],
+      // It opens the window, and cuts one that is too long because the clock has stepped back.
+      ["PEXPIRE", key, this.#window, "LT"],
       ["PTTL", key],
     ]);
     return hitsOf(counted, left);
@@ -51,7 +52,7 @@ export class RateLimitStore {
 
   async decrement(client: string): Promise<void> {
     const key = this.#key(client);
-    await this.#keys.atomically([adding(key, -1), unlessNew(key)]);
+    await this.#keys.inPlace([adding(key, -1), unlessNew(key)]);
   }
 
   async get(client: string): Promise<Hits | undefined> {

@@ -141,7 +141,7 @@ export class SessionStore extends EventEmitter {
     const before = seen?.id === id ? seen.fields : undefined;
     const changed = [...fields].filter(([name, json]) => before?.get(name) !== json).flat();
     const removed = [...(before?.keys() ?? [])].filter((name) => !fields.has(name));
-    await this.#keys.atomically([
+    const saving = this.#keys.atomically([
       ...(before ? [] : [["DEL", key] as const]),
       ...(changed.length > 0 ? [["HSET", key, changed] as const] : []),
       ...(removed.length > 0 ? [["HDEL", key, removed] as const] : []),
@@ -149,6 +149,11 @@ export class SessionStore extends EventEmitter {
       ...(before ? [unlessNew(key)] : []),
       ["PEXPIRE", key, life],
     ]);
+    await saving.catch(async (error) => {
+      // A full store takes no change, but a session that is in use must not run out.
+      if (error.code === "OOM" && before) await this.#keys.db.pexpire(key, life);
+      throw error;
+    });
     this.#seen.set(session, { id, fields });
   }
 
