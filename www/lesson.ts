@@ -51,8 +51,8 @@ export interface Step {
 export interface Challenge {
   task: Prose;
   hint: Prose;
-  /** True, or a sentence that says what is still wrong. */
-  check(store: Db, clock: Clock): true | Prose | Promise<true | Prose>;
+  /** True, or a sentence that says what is still wrong. `open` gives a scratch store, to try an answer on. */
+  check(store: Db, clock: Clock, open: PictureProps["open"]): true | Prose | Promise<true | Prose>;
   /** Must pass after the steps. The learner may look at its commands. */
   solution: Move[];
   /** A likely mistake, which must fail. */

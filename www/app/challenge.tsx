@@ -20,7 +20,7 @@ export function ChallengeCard({ challenge, bench, onSolved }: Props) {
   const check = async (): Promise<void> => {
     let result: true | string;
     try {
-      result = await challenge.check(bench.store, bench.clock);
+      result = await challenge.check(bench.store, bench.clock, bench.open);
     } catch (error) {
       // Most often a key of another type.
       result = `Reading your answer failed: ${(error as Error).message}`;

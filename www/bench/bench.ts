@@ -3,6 +3,7 @@ import type { Db, OpenOptions } from "brinkdb";
 import { Keyspace } from "../keyspace/keyspace.ts";
 import type { Action, Client } from "../lesson.ts";
 import type { Clock } from "./clock.ts";
+import type { Engine } from "./engines.ts";
 import { Saver } from "./saver.ts";
 import { Signal } from "./signal.ts";
 import { Terminal } from "./terminal.ts";
@@ -12,6 +13,7 @@ export type Open = (options?: OpenOptions) => Db;
 const POLL_MS = 250;
 
 export class Bench extends Signal {
+  readonly engine: Engine;
   readonly store: Db;
   readonly clock: Clock;
   readonly terminals: Record<Client, Terminal>;
@@ -20,16 +22,15 @@ export class Bench extends Signal {
   revision = 0;
   /** Counts the lines at the prompts, and the writes that pictures report. */
   edits = 0;
-  readonly #open: Open;
   readonly #scratch: WeakRef<Db>[] = [];
   readonly #poller = setInterval(() => this.#poll(), POLL_MS);
   #seen = { commands: 0, removed: 0 };
   #catchingUp: ReturnType<typeof setTimeout> | undefined;
   #closed = false;
 
-  constructor(id: string, open: Open, store: Db, clock: Clock) {
+  constructor(id: string, engine: Engine, store: Db, clock: Clock) {
     super();
-    this.#open = open;
+    this.engine = engine;
     this.store = store;
     this.clock = clock;
     this.saver = new Saver(id, store, clock);
@@ -56,7 +57,7 @@ export class Bench extends Signal {
   };
 
   readonly open: Open = (options) => {
-    const store = this.#open({ clock: this.clock.now, ...options });
+    const store = this.engine.open({ clock: this.clock.now, ...options });
     this.#scratch.push(new WeakRef(store));
     return store;
   };

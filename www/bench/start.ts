@@ -1,20 +1,14 @@
 // Sets a lesson's bench up, as the learner left it.
-import { open } from "brinkdb";
 import type { Lesson } from "../lesson.ts";
-import { Bench, type Open } from "./bench.ts";
+import { Bench } from "./bench.ts";
 import { Clock } from "./clock.ts";
+import { engineOf } from "./engines.ts";
 import { load } from "./saver.ts";
 
-async function engineOf(name: string | undefined): Promise<Open> {
-  if (name === undefined) return open;
-  const address = new URL(`engine-${name}.js`, location.href).href;
-  return (await import(address)).open;
-}
-
-export async function startBench(id: string, { setup, engine }: Partial<Lesson> = {}): Promise<Bench> {
-  const [open, saved] = await Promise.all([engineOf(engine), load(id)]);
+export async function startBench(id: string, { setup, engine: name }: Partial<Lesson> = {}): Promise<Bench> {
+  const [engine, saved] = await Promise.all([engineOf(name), load(id)]);
   const clock = new Clock(saved?.clock);
-  const store = open({ clock: clock.now });
+  const store = engine.open({ clock: clock.now });
   const isRestored =
     saved !== undefined &&
     (await store.restore(saved.snapshot).then(
@@ -22,7 +16,7 @@ export async function startBench(id: string, { setup, engine }: Partial<Lesson> 
       () => false,
     ));
   if (!isRestored) setup?.(store);
-  const bench = new Bench(id, open, store, clock);
+  const bench = new Bench(id, engine, store, clock);
   if (saved && !isRestored)
     bench.terminals.A.print("note", "(the saved data could not be read, so this is a fresh store)");
   return bench;

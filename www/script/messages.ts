@@ -1,6 +1,8 @@
 import type { ClockState } from "../bench/clock.ts";
+import type { Engine } from "../bench/engines.ts";
 
 export interface Job {
+  engine: Engine["source"];
   code: string;
   snapshot: Uint8Array;
   clock: ClockState;

@@ -17,7 +17,12 @@ export async function runScript(
 ): Promise<string> {
   source ??= URL.createObjectURL(new Blob([`(${brinkTutorial})()`], { type: "text/javascript" }));
   const { edits, store, clock } = bench;
-  const job: Job = { code, snapshot: await snapshotOf(store), clock: clock.state };
+  const job: Job = {
+    engine: bench.engine.source,
+    code,
+    snapshot: await snapshotOf(store),
+    clock: clock.state,
+  };
   const worker = new Worker(source);
   const snapshot = await new Promise<Uint8Array | undefined>((resolve) => {
     if (signal.aborted) resolve(undefined);

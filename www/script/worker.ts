@@ -44,14 +44,16 @@ function fail(error: unknown): void {
   report({ kind: "end" });
 }
 
-async function run({ code, snapshot, clock }: Job): Promise<void> {
-  const db = brinkdb.open({ clock: new Clock(clock).now });
+async function run({ engine, code, snapshot, clock }: Job): Promise<void> {
+  const exported = engine ? ((await import(engine.url)) as typeof brinkdb) : brinkdb;
+  const db = exported.open({ clock: new Clock(clock).now });
   await db.restore(snapshot);
-  Object.assign(globalThis, { brinkdb, db });
+  Object.assign(globalThis, { brinkdb: exported, db });
   const [log, error] = [printer("reply"), printer("error")];
   Object.assign(console, { log, info: log, debug: log, table: log, warn: error, error });
-  const library = moduleOf(`export const { ${Object.keys(brinkdb)} } = globalThis.brinkdb;`);
-  await import(moduleOf(code.replace(/(\b(?:from|import)\s*\(?\s*)(["'])brinkdb\2/g, `$1"${library}"`)));
+  const library = moduleOf(`export const { ${Object.keys(exported)} } = globalThis.brinkdb;`);
+  const imports = RegExp(`(\\b(?:from|import)\\s*\\(?\\s*)(["'])brinkdb(?:/${engine?.name})?\\2`, "g");
+  await import(moduleOf(code.replace(imports, `$1"${library}"`)));
   report({ kind: "end", snapshot: new Uint8Array(await new Response(db.snapshot()).arrayBuffer()) });
 }
 
