@@ -1,10 +1,10 @@
 // What the program does with its arguments.
 import process from "node:process";
-import type { Eviction } from "../client/db.ts";
+import { type Eviction, openOn } from "../client/db.ts";
 import type { Store } from "../client/store.ts";
-import { engine, open } from "../entries/lua.ts";
 import { version } from "../generated/help.ts";
 import { restHandler, tokenOf } from "../integrations/upstash/handler.ts";
+import { engine, platform } from "../platforms/lua.ts";
 import { BrinkError, invalid } from "../runtime/error.ts";
 import { type HttpServer, serveHttp } from "../server/http.ts";
 import { serve } from "../server/serve.ts";
@@ -73,7 +73,7 @@ async function run(flags: Flags): Promise<number> {
     process.stdout.write(`${await done}\n`);
     return 0;
   }
-  const db = dir === undefined ? open(options) : await openFile(dir, options);
+  const db = dir === undefined ? openOn(platform, options) : await openFile(dir, options);
   const isRaw = flags.raw ?? !process.stdout.isTTY;
   try {
     follow?.(db);

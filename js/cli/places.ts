@@ -5,8 +5,9 @@ import { type OpenOptions, startEngine } from "../client/db.ts";
 import { CHANNEL, type Store } from "../client/store.ts";
 import { platform } from "../platforms/server.ts";
 import { invalid } from "../runtime/error.ts";
-import { engineOf, RespConnection } from "../server/connection.ts";
+import { RespConnection } from "../server/connection.ts";
 import { openFile } from "../stores/file/open.ts";
+import { engineOf } from "../stores/local.ts";
 import { readFolder } from "./backup.ts";
 import { addressText, Caller, dial, type Endpoint } from "./remote.ts";
 

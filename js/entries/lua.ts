@@ -1,15 +1,9 @@
 // `brinkdb/lua` in Node, Deno and Bun.
-import { Buffer } from "node:buffer";
-import { type Db, type Engine, type OpenOptions, openOn } from "../client/db.ts";
-import base64 from "../generated/lua-base64.js";
-import { serverPlatform } from "../runtime/platform.ts";
+import { type Db, type OpenOptions, openOn } from "../client/db.ts";
+import { platform } from "../platforms/lua.ts";
 
 export * from "../index.ts";
-
-const platform = /* @__PURE__ */ serverPlatform(() => Buffer.from(base64, "base64"));
-
-/** Gives a durable store scripts, as its option `engine`. */
-export const engine: Engine = { name: "lua", module: () => platform.module() };
+export { engine } from "../platforms/lua.ts";
 
 /** Opens a store in this isolate's memory that runs Lua scripts. */
 export function open(options?: OpenOptions): Db {

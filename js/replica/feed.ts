@@ -3,7 +3,7 @@ import type { Store } from "../client/store.ts";
 import { invalid } from "../runtime/error.ts";
 import { type Duration, duration, known, type Size, size } from "../runtime/options.ts";
 import { utf8 } from "../runtime/writer.ts";
-import { engineOf } from "../server/connection.ts";
+import { engineOf } from "../stores/local.ts";
 import { type Follower, History, type Start } from "./history.ts";
 import { type Address, type Downstream, NOWHERE } from "./roles.ts";
 import * as wire from "./wire.ts";

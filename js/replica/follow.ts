@@ -4,7 +4,7 @@ import { BrinkError, invalid } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
 import { Listener } from "../runtime/listener.ts";
 import { abortSignal, callback, type Duration, duration, flag, known } from "../runtime/options.ts";
-import { engineOf } from "../server/connection.ts";
+import { engineOf } from "../stores/local.ts";
 import { Copy } from "./copy.ts";
 import { type Address, type LinkState, NOWHERE, Roles, type Upstream } from "./roles.ts";
 import * as wire from "./wire.ts";

@@ -1,12 +1,11 @@
 // One RESP client of a store, over any byte stream. The engine parses and encodes; this paces the two ends.
-import { type Channel, channelOf, type Store } from "../client/store.ts";
-import { type BrinkError, invalid } from "../runtime/error.ts";
-import type { Instance } from "../runtime/instance.ts";
+import type { Store } from "../client/store.ts";
+import type { BrinkError } from "../runtime/error.ts";
 import { Listener } from "../runtime/listener.ts";
 import type { Reader } from "../runtime/reader.ts";
 import { nextTurn } from "../runtime/timers.ts";
 import { utf8 } from "../runtime/writer.ts";
-import type { Keeper } from "../stores/keeper.ts";
+import { engineOf } from "../stores/local.ts";
 import { Gate } from "./gate.ts";
 
 /** `Flow` in src/engine/remote.rs. */
@@ -44,15 +43,6 @@ export interface Peer {
   address?: string;
   localAddress?: string;
   password?: string | undefined;
-}
-
-/** A durable store has a keeper too. */
-export function engineOf(owner: string, store: Store): { instance: Instance; keeper?: Keeper } {
-  const channel: Channel & { backend?: { instance?: Instance; keeper?: Keeper } } = channelOf(owner, store);
-  const { instance, keeper } = channel.backend ?? { instance: channel.instance };
-  if (!instance || (channel.backend && !keeper))
-    throw invalid(`${owner} needs a store whose engine runs in this process`);
-  return { instance, keeper };
 }
 
 export class RespConnection extends Listener {

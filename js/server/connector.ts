@@ -3,7 +3,8 @@ import { Buffer } from "node:buffer";
 import { Duplex } from "node:stream";
 import { setImmediate } from "node:timers";
 import type { Store } from "../client/store.ts";
-import { engineOf, RespConnection } from "./connection.ts";
+import { engineOf } from "../stores/local.ts";
+import { RespConnection } from "./connection.ts";
 
 /** For ioredis's option of this name. ioredis types it as a class with private members, which only `never` fits. */
 export type Connector = new (options: unknown) => never;

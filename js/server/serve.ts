@@ -6,7 +6,8 @@ import type { Store } from "../client/store.ts";
 import { feedOver } from "../replica/feed.ts";
 import { BrinkError, invalid } from "../runtime/error.ts";
 import { known, text, wholeNumber } from "../runtime/options.ts";
-import { engineOf, RespConnection, type Transport } from "./connection.ts";
+import { engineOf } from "../stores/local.ts";
+import { RespConnection, type Transport } from "./connection.ts";
 import { isLoopback, LINGER_MS, listen, withPort } from "./listen.ts";
 import { carrierOver } from "./replica-socket.ts";
 
