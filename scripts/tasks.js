@@ -1,4 +1,6 @@
 // What each npm script does, once run.js has put its tools on PATH.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { readTable } from "./build/commands.js";
 import { build, generate } from "./build/index.js";
@@ -68,9 +70,17 @@ const TASKS = {
       await build(args.includes("--release") ? "release" : "dev");
       return testPackage(args.filter((arg) => arg !== "--release"));
     }
-    checkStyle();
-    step("cargo", "test", "--locked", "--all-features");
-    await build("release");
+    // Link-time optimisation uses one core, which leaves the others for the checks of the source.
+    const building = spawn("node", [import.meta.filename, "build"], { stdio: "inherit" });
+    try {
+      checkStyle();
+      step("cargo", "test", "--locked", "--all-features");
+    } catch (error) {
+      building.kill();
+      throw error;
+    }
+    const [status] = await once(building, "exit");
+    if (status !== 0) throw new Failure("the release build failed");
     checkTypes();
     testPackage(["tests/**/*.test.js"]);
   },
