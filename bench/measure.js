@@ -23,7 +23,7 @@ export function median(values) {
 
 /** A flat string that the engine has never hashed or interned, as one that comes off a request is. */
 export function fresh(text) {
-  return Buffer.from(text).toString();
+  return text.split("").join("");
 }
 
 export function address(index) {

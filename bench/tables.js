@@ -37,7 +37,8 @@ function full(row) {
 function brief(row) {
   if (row === undefined) return "";
   const lead = row.theirs === undefined ? "" : ` (${figure(ratio(row), "x")})`;
-  return `${figure(row.ours, row.unit)}${lead}${missed(row) ? " **missed**" : ""}`;
+  const text = `${figure(row.ours, row.unit)}${lead}${missed(row) ? " **missed**" : ""}`;
+  return row.detail ? `${row.detail} ${text}` : text;
 }
 
 function compact([heading, rows]) {

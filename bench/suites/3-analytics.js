@@ -24,7 +24,7 @@ function pfadd({ open }, count) {
 }
 
 /** The same five counts and counters as a view updates in Brink, with the visitor hashed once. */
-function plainTracker() {
+export function plainTracker() {
   const rows = new Map();
   const bump = (key, hash) => {
     let row = rows.get(key);

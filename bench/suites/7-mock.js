@@ -39,6 +39,9 @@ const WORK = {
     "xadd K * f v, xlen K, xrange K - +, xread STREAMS K 0, xrevrange K + -",
 };
 
+const GROUPS = ["Strings", "Keys", "Hashes", "Lists", "Sets", "Sorted sets", "Streams"];
+const TABLE = "Command groups, beside ioredis-mock";
+
 const split = (commands) => commands.split(/,\s+/).map((command) => command.split(" "));
 const onEachKey = (words) =>
   Array.from({ length: KEYS }, (_, at) =>
@@ -86,6 +89,7 @@ async function everyCommand({ open }) {
     const [ours, theirs] = await race([db, mock], setup, words, ROUNDS);
     const detail = words[0].toUpperCase();
     rows.push({
+      group: GROUPS[Object.keys(WORK).findIndex((made) => `${split(made)}` === `${setup}`)],
       detail,
       unit: "ns",
       ours,
@@ -95,12 +99,22 @@ async function everyCommand({ open }) {
     });
   }
   rows.sort((a, b) => a.theirs / a.ours - b.theirs / b.ours);
-  const mean = (side) => Math.exp(rows.reduce((sum, row) => sum + Math.log(row[side]), 0) / rows.length);
+  const byGroup = GROUPS.flatMap((group) => {
+    const own = rows.filter((row) => row.group === group);
+    const ends = { "Geometric mean": mean(own), "Least lead": own[0], "Most lead": own.at(-1) };
+    return Object.entries(ends).map(([column, row]) => ({
+      ...row,
+      target: undefined,
+      cell: [TABLE, group, column],
+    }));
+  });
   const detail = `geometric mean of ${rows.length}`;
-  return [
-    { ...rows[0], detail, ours: mean("ours"), theirs: mean("theirs"), target: 5 },
-    ...rows.slice(0, WORST),
-  ];
+  return [{ ...mean(rows), detail, target: 5 }, ...rows.slice(0, WORST), ...byGroup];
+}
+
+function mean(rows) {
+  const of = (side) => Math.exp(rows.reduce((sum, row) => sum + Math.log(row[side]), 0) / rows.length);
+  return { ...rows[0], detail: undefined, ours: of("ours"), theirs: of("theirs") };
 }
 
 export const cases = { "commands, and the five with the least lead": everyCommand };
