@@ -9,10 +9,9 @@ use core::cell::Cell;
 use core::ptr::{NonNull, null_mut};
 
 use talc::base::Talc;
-use talc::base::binning::Binning;
+use talc::base::binning::{Binning, linear_extent_then_linearly_divided_exponential_binning};
 use talc::cell::TalcSyncCell;
 use talc::source::Source;
-use talc::wasm::WasmBinning;
 
 use crate::base::{SMALL_BLOCK, heap};
 
@@ -43,7 +42,7 @@ struct Page {
 }
 
 struct Allocator {
-    large: TalcSyncCell<Growth, WasmBinning>,
+    large: TalcSyncCell<Growth, FineBins>,
     /// For each block size, the list of pages that have a free block.
     open: [Cell<*mut Page>; SMALL_BLOCK / STEP],
 }
@@ -155,6 +154,18 @@ unsafe impl GlobalAlloc for Allocator {
             }
             moved
         }
+    }
+}
+
+/// Eight free lists for each doubling of size. A request passes over the list of its own size, so with talc's
+/// two, churn left holes of two fifths of the data.
+struct FineBins;
+
+impl Binning for FineBins {
+    type AvailabilityBitField = [u32; 6];
+
+    fn size_to_bin(size: usize) -> u32 {
+        linear_extent_then_linearly_divided_exponential_binning::<8, 2>(size)
     }
 }
 
