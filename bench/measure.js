@@ -70,7 +70,9 @@ export async function weigh(build) {
     return heapUsed + arrayBuffers;
   };
   // Once for nothing, so that loading and compiling code is not weighed.
-  await build();
+  await (async () => void (await build()))();
+  // A peer's timer may hold on to what was built.
+  await new Promise((resolve) => setTimeout(resolve, 10));
   const before = used();
   const kept = await build();
   return used() - before + (kept.stats?.().wasmBytes ?? 0);

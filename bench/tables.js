@@ -2,7 +2,7 @@
 // `cell: [table, line, column]` goes into a compact table of that title, and the rest into the main one.
 
 const number = (value, digits = 3) => Number(value.toPrecision(digits)).toLocaleString("en-US");
-const figure = (value, unit) => (unit === "x" ? `${number(value, 2)}x` : `${number(value)} ${unit}`);
+const figure = (value, unit) => (unit === "x" ? `${number(value)}x` : `${number(value)} ${unit}`);
 const line = (cells) => `| ${cells.join(" | ")} |`;
 
 export const title = ({ name, detail }) => (detail ? `${name}: ${detail}` : name);
@@ -36,7 +36,7 @@ function full(row) {
 
 function brief(row) {
   if (row === undefined) return "";
-  const lead = row.theirs === undefined ? "" : ` (${figure(ratio(row), "x")})`;
+  const lead = row.theirs === undefined ? "" : ` (${number(ratio(row), 2)}x)`;
   const text = `${figure(row.ours, row.unit)}${lead}${missed(row) ? " **missed**" : ""}`;
   return row.detail ? `${row.detail} ${text}` : text;
 }

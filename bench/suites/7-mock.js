@@ -3,8 +3,8 @@
 import Mock from "ioredis-mock";
 import { fresh, median } from "../measure.js";
 
-const KEYS = 100;
-const WARM_UP_ROUNDS = 12;
+const KEYS = 200;
+const WARM_UP_ROUNDS = 16;
 const ROUNDS = 9;
 const WORST = 5;
 const NOT_DATA =
