@@ -8,7 +8,8 @@ import type { Platform } from "./platform.ts";
 import { Reader } from "./reader.ts";
 import type { Stats } from "./stats.ts";
 import { Transfer } from "./transfer.ts";
-import { type Backing, copyAscii, Writer } from "./writer.ts";
+import { copyAscii } from "./utf8.ts";
+import { type Backing, Writer } from "./writer.ts";
 
 /** An input buffer that grew past this is given back after use. */
 const KEPT_INPUT = 256 * 1024;
@@ -60,6 +61,7 @@ export class Instance implements Backing, Upkeep {
   #wasm: Wasm | undefined;
   #failure: BrinkError | undefined;
   #seeded = false;
+  readonly #platform: Platform;
   readonly #clock: (() => number) | undefined;
   readonly #executor: Executor | undefined;
   #now = 0;
@@ -81,6 +83,7 @@ export class Instance implements Backing, Upkeep {
       throw invalid((error as Error).message);
     }
     this.#mailboxAt = this.#wasm.core.mailbox();
+    this.#platform = platform;
     this.#clock = clock;
     this.#executor = platform.timers ? new Executor(this) : undefined;
     this.resize(FIRST_INPUT);
@@ -255,7 +258,8 @@ export class Instance implements Backing, Upkeep {
     const { buffer } = this.#open().memory;
     this.#mailbox = new Float64Array(buffer, this.#mailboxAt, box.MAILBOX_NUMBERS);
     this.#key = new Uint8Array(buffer, this.#mailboxAt + box.MAILBOX_NUMBERS * 8, box.MAILBOX_KEY);
-    this.writer.attach(new Uint8Array(buffer, this.#inputAt, this.#inputSize));
+    const input = new Uint8Array(buffer, this.#inputAt, this.#inputSize);
+    this.writer.attach(input, this.#platform.textSink?.(input));
     this.reader.attach(new Uint8Array(buffer));
   }
 

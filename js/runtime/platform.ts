@@ -1,3 +1,8 @@
+/** Writes as many whole characters as fit, as UTF-8, and returns the count of bytes. */
+export interface TextSink {
+  write(text: string, at: number): number;
+}
+
 /** What differs between runtimes. Each entry in js/entries/ supplies one. */
 export interface Platform {
   /** The compiled engine. */
@@ -5,6 +10,8 @@ export interface Platform {
   maxMemory: string;
   /** False where a timer dies with its request. Commands then do all the upkeep. */
   timers: boolean;
+  /** A quicker way for text into these bytes than `TextEncoder`. */
+  textSink?(bytes: Uint8Array): TextSink;
 }
 
 /** Compiles the engine at its first use, and once. */

@@ -1,5 +1,6 @@
 // Replies, from the tokens that src/protocol/reply.rs writes. Everything that leaves here is a copy.
 import { commandError } from "./error.ts";
+import { decodeShort } from "./utf8.ts";
 
 const NIL = 0;
 const OK = 1;
@@ -13,6 +14,8 @@ const ARRAY = 9;
 /** The fewest strings worth decoding together, and the most: a cut may keep the whole text alive. */
 const RUN = 12;
 const LONGEST_RUN = 64;
+/** Up to here, a loop beats the decoder on text that is not ASCII. */
+const SHORT = 24;
 
 // A string that starts with a byte order mark must come back with it.
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
@@ -60,7 +63,7 @@ export class Reader {
     const length = this.#length();
     const at = this.at;
     this.at = at + length;
-    return isAscii ? ascii(this.#bytes, at, length) : decoder.decode(this.#bytes.subarray(at, at + length));
+    return isAscii ? ascii(this.#bytes, at, length) : decode(this.#bytes, at, at + length);
   }
 
   /** The one thing that is no copy: a view that is good only until the next call into the engine. */
@@ -116,9 +119,11 @@ export class Reader {
    * ASCII, so one call of the decoder and a cut for each is quicker than building each.
    */
   #run(items: unknown[], index: number): number {
-    const [bytes, start] = [this.#bytes, this.at];
+    const bytes = this.#bytes;
+    const start = this.at;
     const most = Math.min(items.length - index, LONGEST_RUN);
-    let [end, count] = [start, 0];
+    let end = start;
+    let count = 0;
     for (; count < most && bytes[end] === ASCII; count++) end += 5 + (bytes[end + 1] as number);
     const whole = count < RUN ? "" : decoder.decode(bytes.subarray(start, end));
     for (let at = start, next = index; at < end; next++) {
@@ -135,6 +140,12 @@ export class Reader {
     this.at += 5;
     return this.#view.getUint32(this.at - 4, true);
   }
+}
+
+function decode(bytes: Uint8Array, at: number, end: number): string {
+  return (
+    (end - at <= SHORT ? decodeShort(bytes, at, end) : undefined) ?? decoder.decode(bytes.subarray(at, end))
+  );
 }
 
 /** Calls of a fixed width are several times faster than `TextDecoder` or `apply` on a few bytes. */

@@ -2,6 +2,8 @@
 import { HANDLE_LENGTH } from "../generated/commands.ts";
 import { pack } from "./bytes.ts";
 import { BrinkError, invalid, kindOf } from "./error.ts";
+import type { TextSink } from "./platform.ts";
+import { copyAscii, encodeShort, WIDEST } from "./utf8.ts";
 
 /** Up to here, copying char codes beats a call to `encodeInto`. */
 const SHORT = 48;
@@ -22,6 +24,7 @@ export class Writer {
   at = 0;
   #bytes: Uint8Array = new Uint8Array();
   #view: DataView = new DataView(this.#bytes.buffer);
+  #sink: TextSink | undefined;
   #capacity = 0;
   #frame = 0;
   readonly #backing: Backing;
@@ -30,7 +33,8 @@ export class Writer {
     this.#backing = backing;
   }
 
-  attach(bytes: Uint8Array): void {
+  attach(bytes: Uint8Array, sink?: TextSink): void {
+    this.#sink = sink;
     this.#bytes = bytes;
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.#capacity = bytes.length;
@@ -60,7 +64,8 @@ export class Writer {
       return this;
     }
     const start = this.#open();
-    this.#appendText(text);
+    this.#need(length);
+    this.#encode(text);
     return this.#close(start);
   }
 
@@ -142,12 +147,27 @@ export class Writer {
   }
 
   #encode(text: string): void {
+    if (text.length <= SHORT && this.at + text.length * WIDEST <= this.#capacity) {
+      const end = encodeShort(text, this.#bytes, this.at);
+      if (end >= 0) {
+        this.at = end;
+        return;
+      }
+    }
+    if (this.#sink !== undefined) {
+      const end = this.at + this.#sink.write(text, this.at);
+      // With room left for any character, it stopped because the text had ended.
+      if (end + 4 <= this.#capacity) {
+        this.at = end;
+        return;
+      }
+    }
     for (let rest = text; ; ) {
       const { read, written } = encoder.encodeInto(rest, this.#bytes.subarray(this.at));
       this.at += written;
       if (read === rest.length) return;
       rest = rest.slice(read);
-      this.#grow(this.#capacity + 1, this.at + rest.length * 3);
+      this.#grow(this.#capacity + 1, this.at + rest.length * WIDEST);
     }
   }
 
@@ -162,17 +182,6 @@ export class Writer {
     }
     this.#backing.resize(Math.min(most, Math.max(wished + 1024, this.#capacity * 2)));
   }
-}
-
-/** Copies a string's char codes. They are its UTF-8 only if this returns true. */
-export function copyAscii(text: string, bytes: Uint8Array, at: number): boolean {
-  let all = 0;
-  for (let index = 0; index < text.length; index++) {
-    const code = text.charCodeAt(index);
-    all |= code;
-    bytes[at + index] = code;
-  }
-  return all < 0x80;
 }
 
 export function utf8(text: string): Uint8Array {
