@@ -1,7 +1,13 @@
 import { Buffer } from "node:buffer";
-import type { TextSink } from "../runtime/platform.ts";
+import { lazily, type Platform } from "../runtime/platform.ts";
 
-/** In Node, `Buffer` writes a kilobyte of ASCII eight times as fast as `TextEncoder` does. */
-export function textSink(bytes: Uint8Array): TextSink {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+/** Node, Deno and Bun. The engine is inlined, so it needs no file access and survives any bundler. */
+export function serverPlatform(base64: string): Platform {
+  return {
+    module: lazily(() => Buffer.from(base64, "base64")),
+    maxMemory: "512mb",
+    timers: true,
+    // In Node, a `Buffer` takes a kilobyte of ASCII eight times as fast as `TextEncoder` writes it.
+    textSink: (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+  };
 }

@@ -1,11 +1,11 @@
 // The Lua build in Node, Deno and Bun.
-import { Buffer } from "node:buffer";
 import type { Engine } from "../client/db.ts";
 import base64 from "../generated/lua-base64.js";
-import { type Platform, serverPlatform } from "../runtime/platform.ts";
+import type { Platform } from "../runtime/platform.ts";
+import { serverPlatform } from "./buffer.ts";
 
 /** @internal */
-export const platform: Platform = /* @__PURE__ */ serverPlatform(() => Buffer.from(base64, "base64"));
+export const platform: Platform = /* @__PURE__ */ serverPlatform(base64);
 
 /** Gives a durable store scripts, as its option `engine`. */
 export const engine: Engine = { name: "lua", module: () => platform.module() };

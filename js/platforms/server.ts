@@ -1,5 +1,5 @@
-import { Buffer } from "node:buffer";
 import base64 from "../generated/engine-base64.js";
-import { type Platform, serverPlatform } from "../runtime/platform.ts";
+import type { Platform } from "../runtime/platform.ts";
+import { serverPlatform } from "./buffer.ts";
 
-export const platform: Platform = /* @__PURE__ */ serverPlatform(() => Buffer.from(base64, "base64"));
+export const platform: Platform = /* @__PURE__ */ serverPlatform(base64);

@@ -15,14 +15,9 @@ export interface Platform {
 }
 
 /** Compiles the engine at its first use, and once. */
-function lazily(bytes: () => Uint8Array<ArrayBuffer>): () => WebAssembly.Module {
+export function lazily(bytes: () => Uint8Array<ArrayBuffer>): () => WebAssembly.Module {
   let module: WebAssembly.Module | undefined;
   return () => (module ??= new WebAssembly.Module(bytes()));
-}
-
-/** Node, Deno and Bun. The engine is inlined, so it needs no file access and survives any bundler. */
-export function serverPlatform(bytes: () => Uint8Array<ArrayBuffer>): Platform {
-  return { module: lazily(bytes), maxMemory: "512mb", timers: true };
 }
 
 /** The engine is inlined, so a bundler needs no configuration. */
