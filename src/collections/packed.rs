@@ -47,21 +47,38 @@ impl Packed {
     /// The items two at a time.
     #[inline]
     pub fn pairs(&self) -> impl Iterator<Item = (Item<'_>, Item<'_>)> {
-        let mut items = self.items();
-        core::iter::from_fn(move || Some((items.next()?, items.next()?)))
+        let mut at = 0;
+        core::iter::from_fn(move || self.pair_at(at).inspect(|(_, second)| at = second.end))
+    }
+
+    /// The first item that is `bytes`. A plain loop, as in [`Self::find_pair`].
+    pub fn find(&self, bytes: &[u8]) -> Option<Item<'_>> {
+        let mut at = 0;
+        loop {
+            let item = self.item_at(at)?;
+            if item.bytes.last() == bytes.last() && equal(item.bytes, bytes) {
+                return Some(item);
+            }
+            at = item.end;
+        }
     }
 
     /// The first pair that starts with `name`. A plain loop, since every lookup in a small value comes here.
     pub fn find_pair(&self, name: &[u8]) -> Option<(Item<'_>, Item<'_>)> {
         let mut at = 0;
         loop {
-            let first = self.item_at(at)?;
-            let second = self.item_at(first.end)?;
+            let (first, second) = self.pair_at(at)?;
             if first.bytes.last() == name.last() && equal(first.bytes, name) {
                 return Some((first, second));
             }
             at = second.end;
         }
+    }
+
+    #[inline(always)]
+    fn pair_at(&self, start: usize) -> Option<(Item<'_>, Item<'_>)> {
+        let first = self.item_at(start)?;
+        Some((first, self.item_at(first.end)?))
     }
 
     #[inline(always)]

@@ -44,7 +44,8 @@ pub const COMMANDS: &[Command] = &[
 fn hgetall(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let hash = db.get::<Hash>(args.bytes()?)?;
     out.map(hash.map_or(0, Hash::len));
-    for (field, value) in hash.into_iter().flat_map(Hash::iter) {
+    let Some(hash) = hash else { return Ok(()) };
+    for (field, value) in hash.iter() {
         out.bulk(field);
         out.bulk(value);
     }
@@ -54,7 +55,10 @@ fn hgetall(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
 fn list(db: &mut Keyspace, mut args: Args, out: &mut Reply, column: usize) -> Result {
     let hash = db.get::<Hash>(args.bytes()?)?;
     out.array(hash.map_or(0, Hash::len));
-    hash.into_iter().flat_map(Hash::iter).for_each(|(field, value)| out.bulk([field, value][column]));
+    let Some(hash) = hash else { return Ok(()) };
+    for (field, value) in hash.iter() {
+        out.bulk([field, value][column]);
+    }
     Ok(())
 }
 

@@ -7,7 +7,6 @@ use crate::base::limits::{SESSIONS_PER_STEP, SESSIONS_PER_SWAP};
 use crate::base::{Error, Result};
 use crate::keyspace::Keyspace;
 use crate::protocol::{Args, Reply};
-use crate::value::Hash;
 
 fn index<'a>(args: &mut Args<'a>) -> Result<Index<'a>> {
     Index::of(args.bytes()?, args.bytes()?).ok_or(Error::Fixed("ERR the user must not be empty"))
@@ -42,9 +41,12 @@ pub fn clear(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let (index, spared) = (index(&mut args)?, args.optional());
     args.finish()?;
     let step = if db.is_swapped() { SESSIONS_PER_SWAP } else { SESSIONS_PER_STEP };
-    let all = index.handles(db)?.into_iter().flat_map(Hash::iter).map(|(handle, _)| handle);
-    let handles: Vec<_> =
-        all.filter(|&handle| Some(handle) != spared).take(step).map(<[u8]>::to_vec).collect();
+    let mut handles = Vec::new();
+    if let Some(all) = index.handles(db)? {
+        for (handle, _) in all.iter().filter(|&(handle, _)| Some(handle) != spared).take(step) {
+            handles.push(handle.to_vec());
+        }
+    }
     let mut ended = 0;
     for handle in &handles {
         ended += usize::from(db.slot(&index.session_key(handle)).remove());

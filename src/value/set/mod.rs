@@ -6,8 +6,8 @@ mod integers;
 use self::indexed::Indexed;
 use self::integers::Integers;
 use super::{Pieces, Tuning};
-use crate::base::{Rng, bytes, number};
-use crate::collections::{Item, Packed};
+use crate::base::{Rng, number};
+use crate::collections::Packed;
 
 #[derive(Clone)]
 pub enum Set {
@@ -20,10 +20,6 @@ impl Default for Set {
     fn default() -> Self {
         Self::Integers(Integers::EMPTY)
     }
-}
-
-fn find<'a>(packed: &'a Packed, member: &[u8]) -> Option<Item<'a>> {
-    packed.items().find(|item| bytes::equal(item.bytes, member))
 }
 
 fn position(integers: &Integers, member: &[u8]) -> Option<usize> {
@@ -59,7 +55,7 @@ impl Set {
     pub fn contains(&self, member: &[u8]) -> bool {
         match self {
             Self::Integers(integers) => position(integers, member).is_some(),
-            Self::Packed(packed) => find(packed, member).is_some(),
+            Self::Packed(packed) => packed.find(member).is_some(),
             Self::Indexed(indexed) => indexed.contains(member),
         }
     }
@@ -82,7 +78,7 @@ impl Set {
                 }
                 _ => {}
             },
-            Self::Packed(packed) if find(packed, member).is_some() => return false,
+            Self::Packed(packed) if packed.find(member).is_some() => return false,
             Self::Packed(packed) if packs => {
                 packed.push(&[member]);
                 return true;
@@ -104,7 +100,7 @@ impl Set {
         match self {
             Self::Integers(integers) => position(integers, member).map(|at| integers.remove(at)).is_some(),
             Self::Packed(packed) => {
-                let range = find(packed, member).map(|item| item.start..item.end);
+                let range = packed.find(member).map(|item| item.start..item.end);
                 range.map(|range| packed.splice(range, 1, &[])).is_some()
             }
             Self::Indexed(indexed) => indexed.remove(member),
