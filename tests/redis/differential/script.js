@@ -22,13 +22,16 @@ const toWords = (parts) => parts.flat(Number.POSITIVE_INFINITY).map(String);
 const weighted = (names) => names.flatMap((name) => Array(specs.get(name).weight ?? 1).fill(name));
 
 export class Script extends Dice {
-  #all = weighted([...specs.keys()]);
+  #all;
   #own;
 
   constructor(seed, group) {
     super(seed, [...types.keys()]);
     if (group !== "all" && !groups.has(group))
       throw new Error(`the groups are ${[...groups.keys()]} and all`);
+    // The other groups run on the default build, which has no scripts.
+    const leftOut = group === "all" || group === "scripts" ? [] : groups.get("scripts");
+    this.#all = weighted([...specs.keys()].filter((name) => !leftOut.includes(name)));
     this.#own = group === "all" ? this.#all : weighted(groups.get(group));
   }
 
