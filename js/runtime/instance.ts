@@ -5,6 +5,7 @@ import { Executor, type Upkeep } from "./executor.ts";
 import type { Listener } from "./listener.ts";
 import * as box from "./mailbox.ts";
 import type { Platform } from "./platform.ts";
+import type { Pool } from "./pool.ts";
 import { Reader } from "./reader.ts";
 import type { Stats } from "./stats.ts";
 import { Transfer } from "./transfer.ts";
@@ -142,8 +143,9 @@ export class Instance implements Backing, Upkeep {
   }
 
   /** All replies of the last `execute`. */
-  copyReplies(): Uint8Array {
-    return this.reader.lend(this.#mailbox[box.REPLY_LENGTH] as number).slice();
+  copyReplies(pool?: Pool): Uint8Array {
+    const length = this.#mailbox[box.REPLY_LENGTH] as number;
+    return pool ? this.reader.copy(length, pool) : this.reader.lend(length).slice();
   }
 
   stats(): Stats {

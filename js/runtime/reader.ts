@@ -1,5 +1,6 @@
 // Replies, from the tokens that src/protocol/reply.rs writes. Everything that leaves here is a copy.
 import { commandError } from "./error.ts";
+import type { Pool } from "./pool.ts";
 import { decodeShort } from "./utf8.ts";
 
 const NIL = 0;
@@ -20,11 +21,13 @@ const SHORT = 24;
 // A string that starts with a byte order mark must come back with it.
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 const chars = String.fromCharCode as (...codes: (number | undefined)[]) => string;
+const NO_BYTES = /* @__PURE__ */ new Uint8Array();
+const NO_VIEW = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(0));
 
 export class Reader {
   at = 0;
-  #bytes: Uint8Array = new Uint8Array();
-  #view: DataView = new DataView(this.#bytes.buffer);
+  #bytes: Uint8Array = NO_BYTES;
+  #view: DataView = NO_VIEW;
 
   attach(bytes: Uint8Array): void {
     this.#bytes = bytes;
@@ -69,6 +72,10 @@ export class Reader {
   /** The one thing that is no copy: a view that is good only until the next call into the engine. */
   lend(length: number): Uint8Array {
     return this.#bytes.subarray(this.at, this.at + length);
+  }
+
+  copy(length: number, pool: Pool): Uint8Array {
+    return pool.copy(this.#bytes, this.at, length);
   }
 
   /** Any reply, with strings as text or as bytes. An error is returned, not thrown. */

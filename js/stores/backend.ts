@@ -1,6 +1,8 @@
 // The seam between an asynchronous store's methods and wherever its engine runs. Only bytes cross it: requests
 // as the writer's frames, with commands by name so that two versions can talk, and replies as tokens.
+
 import type { Growth, Placement } from "../client/store.ts";
+import type { Pool } from "../runtime/pool.ts";
 import type { Stats } from "../runtime/stats.ts";
 
 export interface Hearing {
@@ -12,6 +14,8 @@ export interface Hearing {
 
 /** Requests run in the order of the calls. Each promise settles only when all that its reply shows is stored. */
 export interface Backend {
+  /** Where requests are copied to, for a backend that does not keep them or send their buffers anywhere. */
+  readonly pool?: Pool;
   /** The most that one request may hold. */
   readonly maxRequest: number;
   /** Only a sharded store has it. */

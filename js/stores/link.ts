@@ -138,6 +138,7 @@ export class Link implements Channel, Backing {
   }
 
   #take(): Uint8Array {
-    return this.#buffer.slice(0, this.#writer.end());
+    const length = this.#writer.end();
+    return this.backend.pool?.copy(this.#buffer, 0, length) ?? this.#buffer.slice(0, length);
   }
 }

@@ -4,17 +4,19 @@ import type { Placement } from "../../client/store.ts";
 import { concat, frameOf, readerOf, unpack } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import type { Platform } from "../../runtime/platform.ts";
+import type { Pool } from "../../runtime/pool.ts";
 import type { Backend, Hearing } from "../backend.ts";
 import { MAX_WAITING } from "../swap/backend.ts";
+import { idOf } from "../swap/ids.ts";
 import { Seen } from "../swap/seen.ts";
-import { idOf, type SwapOptions, Trials } from "../swap/trial.ts";
+import { type SwapOptions, Trials } from "../swap/trial.ts";
 import type { Client, SubscribeCommand, Word, Words } from "./clients/client.ts";
 import { RedisClock } from "./clock.ts";
 import { Commands } from "./commands.ts";
 import { Connections, closed } from "./connections.ts";
 import { RedisDriver } from "./driver.ts";
 import { failure, textOf } from "./replies.ts";
-import { type Request, requestsOf, unsupported, wordsOf } from "./requests.ts";
+import { loneStepOf, type Request, requestsOf, unsupported, wordsOf } from "./requests.ts";
 import { type Parts, Rounds } from "./rounds.ts";
 import { runOnSessions, sessionPlacement } from "./sessions.ts";
 
@@ -25,6 +27,7 @@ function arityError(name: string): BrinkError {
 export class RedisBackend implements Backend {
   readonly maxRequest: number;
   readonly placement: Placement = sessionPlacement((secret) => this.digest(secret));
+  readonly pool: Pool;
   readonly #client: Client;
   readonly #parts: Parts;
   readonly #connections: Connections;
@@ -39,6 +42,7 @@ export class RedisBackend implements Backend {
 
   constructor(platform: Platform, client: Client, options: SwapOptions) {
     const trials = new Trials(platform, options);
+    this.pool = trials.pool;
     this.#client = client;
     this.#parts = { driver: new RedisDriver(client), trials, seen: new Seen(), clock: new RedisClock() };
     this.#connections = new Connections(client);
@@ -69,6 +73,8 @@ export class RedisBackend implements Backend {
           `${MAX_WAITING} calls are waiting for Redis, so this one was not run`,
         );
       }
+      const step = loneStepOf(request);
+      if (step) return this.#track(this.#start(step));
       const replies = requestsOf(request, this.#client).map((part) => this.#start(part));
       return this.#track(
         replies.length === 1 ? (replies[0] as Promise<Uint8Array>) : Promise.all(replies).then(concat),
@@ -120,17 +126,17 @@ export class RedisBackend implements Backend {
     if (part.kind === "transaction") return this.#commands.transact(part.commands, part.check);
     const { request, name, first } = part;
     if (!name.startsWith("SESSION.")) return this.#step(name, request, first);
-    return runOnSessions(request, (placed, key) => this.#step(name, placed, key));
+    return runOnSessions(request, (placed, key) => this.#step(name, placed, idOf(key)));
   }
 
-  #step(name: string, request: Uint8Array, first: Uint8Array): Promise<Uint8Array> {
+  #step(name: string, request: Uint8Array, first: string): Promise<Uint8Array> {
     const isOnViews = name.startsWith("VIEWS.");
     return new Promise((resolve) =>
       this.#currentRounds().join({
         request,
         order: ++this.#calls,
-        keys: isOnViews ? new Map() : new Map().set(idOf(first), first),
-        site: isOnViews ? idOf(first) : undefined,
+        keys: isOnViews ? [] : [first],
+        site: isOnViews ? first : undefined,
         isQuery: isOnViews && name !== "VIEWS.TRACK",
         isOnLease: name === "LOCK.ACQUIRE" || name === "LOCK.EXTEND",
         resolve,

@@ -25,8 +25,7 @@ export class RedisClock {
   }
 
   /** Takes Redis's `time` from the reply to a swap that began at `start` and claimed the time `claimed`. */
-  learn(time: number, claimed: number, start: number): void {
-    const arrival = performance.now();
+  learn(time: number, claimed: number, start: number, arrival: number): void {
     const offset = time - arrival;
     this.#tripMs = Math.max(arrival - start, 0.9 * this.#tripMs);
     if (this.#offset !== undefined && claimed > time) {

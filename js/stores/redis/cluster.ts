@@ -1,6 +1,6 @@
 // Commands that a cluster runs in parts: on each of its primaries, or for each slot of their keys.
 import { BrinkError } from "../../runtime/error.ts";
-import { idOf } from "../swap/trial.ts";
+import { idOf } from "../swap/ids.ts";
 import type { Client, Word, Words } from "./clients/client.ts";
 import { tagOf } from "./keys.ts";
 import { textOf } from "./replies.ts";

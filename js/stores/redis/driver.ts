@@ -1,31 +1,42 @@
 // Compare-and-set on Redis. Swaps that are ready together share a call of the script, but not their fate.
 import { BrinkError } from "../../runtime/error.ts";
-import type { Check, Stored } from "../swap/driver.ts";
-import { idOf } from "../swap/trial.ts";
+import type { Check } from "../swap/driver.ts";
+import { bytesOf, idOf } from "../swap/ids.ts";
+import type { Sealed } from "../swap/trial.ts";
 import type { Client, Word } from "./clients/client.ts";
 import { MAX_LAG_MS } from "./clock.ts";
-import { bytesOf, tagOf, wordOf } from "./keys.ts";
+import { tagOf, wordOf } from "./keys.ts";
 import { failure, textOf } from "./replies.ts";
 import { DONE, NO_RANK, RECEIPT_MS, Script, SWAP, VERSION_LENGTH } from "./script.ts";
 
 /** Keys in one call. With more, Redis would work while this isolate waits, and then the other way round. */
 const CALL_KEYS = 32;
 const CALL_BYTES = 512 * 1024;
+/** The script reads a call's values whole, in one command, if they are thought to be no more than this. */
+const WHOLE_BYTES = 16 * 1024;
 
 export interface Known extends Check {
+  readonly id: string;
   /** When Redis drops the key, if that is known. */
-  readonly until?: number;
+  readonly until: number | undefined;
+}
+
+/** A key that must be as it is known, and what it is then to hold. A deadline of zero deletes it. */
+export interface Use {
+  readonly known: Known;
+  write: Sealed | undefined;
 }
 
 export interface Swap {
-  readonly checks: ReadonlyMap<string, Known>;
-  /** A deadline of zero deletes the key. */
-  readonly writes: ReadonlyMap<string, { frame: Uint8Array; deadline: number }>;
+  readonly uses: readonly Use[];
   /** It is made only if Redis's clock is between these. */
   readonly time: number;
   readonly latest: number;
-  /** How often it has lost. */
+  /** How often it has lost, or -1 if it only reads. */
   readonly rank: number;
+  /** One of these is called, once. They do not throw. */
+  resolve(answer: Answer): void;
+  reject(error: unknown): void;
 }
 
 export interface Answer {
@@ -35,25 +46,76 @@ export interface Answer {
   /** The client library sent the call twice, and this is the outcome of the first time. */
   readonly isRepeat: boolean;
   /** The keys that are now other than they were checked, by this swap or by others. */
-  readonly changes: Map<string, Known>;
+  readonly changes: Known[];
+  /** `performance.now()` when the answer came. */
+  readonly arrival: number;
 }
 
-interface Queued {
-  readonly swap: Swap;
-  resolve(answer: Answer): void;
-  reject(error: unknown): void;
+/** Swaps that share a call. */
+interface Batch {
+  readonly swaps: Swap[];
+  keys: number;
+  bytes: number;
 }
 
-function storedOf(value: unknown): Stored {
-  if (value === null) return { frame: null, version: null };
+export function missing(id: string, key: Uint8Array): Known {
+  return { id, key, frame: null, version: null, until: undefined };
+}
+
+function found({ id, key }: Known, value: unknown): Known {
+  if (value === null) return missing(id, key);
   const text = textOf(value);
-  const version = text.slice(0, VERSION_LENGTH);
+  let frame: Uint8Array;
   try {
-    return { version, frame: bytesOf(atob(text.slice(VERSION_LENGTH + 1))) };
+    frame = bytesOf(atob(text.slice(VERSION_LENGTH + 1)));
   } catch {
     // The engine refuses an empty frame as damaged.
-    return { version, frame: new Uint8Array() };
+    frame = new Uint8Array();
   }
+  return { id, key, frame, version: text.slice(0, VERSION_LENGTH), until: undefined };
+}
+
+function written({ id, key }: Known, { frame, deadline }: Sealed, version: string): Known {
+  return deadline === 0 ? missing(id, key) : { id, key, frame, version, until: deadline + MAX_LAG_MS };
+}
+
+function isAlike(one: Swap, other: Swap | undefined): boolean {
+  return (
+    one.uses.length === other?.uses.length &&
+    one.rank === other.rank &&
+    one.time === other.time &&
+    one.latest === other.latest
+  );
+}
+
+/** The script's keys and arguments, after their count. */
+function describe({ swaps, keys }: Batch, receipt: Word, turn: number, version: string): Word[] {
+  const words: Word[] = [`${keys + 1}`, receipt];
+  let knownBytes = 0;
+  for (const { uses } of swaps) {
+    for (const { known } of uses) {
+      words.push(wordOf(known.id));
+      knownBytes += known.frame?.length ?? 0;
+    }
+  }
+  words.push(`${turn}`, keys <= 2 * CALL_KEYS && knownBytes <= WHOLE_BYTES ? "1" : "");
+  const head = version + NO_RANK;
+  for (let at = 0, end = 0; at < swaps.length; at++) {
+    const swap = swaps[at] as Swap;
+    if (at === end) {
+      while (isAlike(swap, swaps[end])) end++;
+      words.push(`${end - at} ${swap.uses.length} ${swap.rank} ${swap.time} ${swap.latest}`);
+    }
+    for (const { known, write } of swap.uses) {
+      const expected = known.version ?? "";
+      if (!write || write.deadline === 0) words.push(expected, write ? "-" : "", "");
+      else {
+        const until = write.deadline + MAX_LAG_MS;
+        words.push(expected, head + btoa(idOf(write.frame)), Number.isFinite(until) ? `${until}` : "");
+      }
+    }
+  }
+  return words;
 }
 
 function randomName(): string {
@@ -63,11 +125,11 @@ function randomName(): string {
 export class RedisDriver {
   readonly #client: Client;
   readonly #script = new Script(SWAP);
-  #queued: Queued[] = [];
+  #queued: Swap[] = [];
   /** Receipts that no call in flight uses. They are used again, so that Redis holds few. */
   readonly #receipts: string[] = [];
   #turn = 0;
-  /** A version is a random name and a count. */
+  /** A version is a random name and a count. All keys that one call writes get the same. */
   #name = "";
   #count = Number.POSITIVE_INFINITY;
 
@@ -76,85 +138,76 @@ export class RedisDriver {
   }
 
   /** It is sent by the next `flush`. */
-  swap(swap: Swap): Promise<Answer> {
-    return new Promise((resolve, reject) => this.#queued.push({ swap, resolve, reject }));
+  swap(swap: Swap): void {
+    this.#queued.push(swap);
   }
 
   flush(): void {
-    const calls = new Map<string, { swaps: Queued[]; keys: number; bytes: number }>();
-    for (const queued of this.#queued) {
-      const { checks, writes } = queued.swap;
-      const tag = this.#client.primaries ? tagOf(checks.keys().next().value as string) : "";
-      const call = calls.get(tag) ?? { swaps: [], keys: 0, bytes: 0 };
+    const queued = this.#queued;
+    if (queued.length === 0) return;
+    this.#queued = [];
+    const batches = new Map<string, Batch>();
+    for (const swap of queued) {
+      const { uses } = swap;
+      const tag = this.#client.primaries ? tagOf(uses[0]?.known.id ?? "") : "";
       // Keys in two slots fail a whole call, so a swap that has them goes alone.
-      if (tag && [...checks.keys()].some((id) => tagOf(id) !== tag)) {
-        this.#call([queued], tag);
+      if (tag && uses.some(({ known }) => tagOf(known.id) !== tag)) {
+        this.#call({ swaps: [swap], keys: uses.length, bytes: 0 }, tag);
         continue;
       }
-      calls.set(tag, call);
-      call.swaps.push(queued);
-      call.keys += checks.size;
-      for (const { frame } of writes.values()) call.bytes += frame.length;
-      if (call.keys < CALL_KEYS && call.bytes < CALL_BYTES) continue;
-      calls.delete(tag);
-      this.#call(call.swaps, tag);
+      let batch = batches.get(tag);
+      if (!batch) {
+        batch = { swaps: [], keys: 0, bytes: 0 };
+        batches.set(tag, batch);
+      }
+      batch.swaps.push(swap);
+      batch.keys += uses.length;
+      for (const { write } of uses) batch.bytes += write?.frame.length ?? 0;
+      if (batch.keys < CALL_KEYS && batch.bytes < CALL_BYTES) continue;
+      batches.delete(tag);
+      this.#call(batch, tag);
     }
-    this.#queued = [];
-    for (const [tag, { swaps }] of calls) this.#call(swaps, tag);
+    for (const [tag, batch] of batches) this.#call(batch, tag);
   }
 
-  async #call(swaps: Queued[], tag: string): Promise<void> {
+  async #call(batch: Batch, tag: string): Promise<void> {
+    const { swaps } = batch;
     const receipt = this.#receipts.pop() ?? randomName();
+    const version = this.#newVersion();
     const start = performance.now();
+    let settled = 0;
     try {
-      const words: Word[] = ["", wordOf(`~receipt:${tag && `{${tag}}`}${receipt}`)];
-      const args = [swaps.some(({ swap }) => swap.writes.size > 0) ? `${++this.#turn}` : "0"];
-      const written = swaps.map(({ swap }) => this.#describe(swap, words, args));
-      words[0] = `${words.length - 1}`;
-      const reply = (await this.#script.run(this.#client, words.concat(args))) as unknown[];
-      const time = Number(reply[0]) * 1000 + Number(reply[1]) / 1000;
-      const [isRepeat, outcomes] = [Number(reply[2]) === 1, textOf(reply[3])];
+      const turn = swaps.some(({ rank }) => rank >= 0) ? ++this.#turn : 0;
+      const words = describe(batch, wordOf(`~receipt:${tag && `{${tag}}`}${receipt}`), turn, version);
+      const reply = (await this.#script.run(this.#client, words)) as unknown[];
+      const arrival = performance.now();
+      const time = Number(reply[0]) / 1000;
+      const outcomes = textOf(reply[2]);
+      const isRepeat = Number(reply[1]) === 1;
       // A repeat that outlasts its receipt is refused for its time, and that says nothing of the first.
-      const isInDoubt = !isRepeat && performance.now() - start > RECEIPT_MS;
-      let [keyAt, replyAt] = [1, 4];
-      for (const [at, { swap, resolve, reject }] of swaps.entries()) {
-        const outcome = outcomes[at] as string;
-        const changes = outcome === DONE ? (written[at] as Map<string, Known>) : new Map<string, Known>();
-        for (const [id, { key }] of swap.checks) {
-          if (Number(reply[replyAt]) !== ++keyAt) continue;
-          changes.set(id, { key, ...storedOf(reply[replyAt + 1]) });
-          replyAt += 2;
-        }
-        if (isInDoubt && outcome !== DONE && swap.writes.size > 0)
-          reject(new BrinkError("STORAGE", "Redis took over a minute to answer"));
-        else resolve({ outcome, time, isRepeat, changes });
-      }
+      const isInDoubt = !isRepeat && arrival - start > RECEIPT_MS;
       // After a failure the call may still arrive, so its receipt is not used again.
       this.#receipts.push(receipt);
-    } catch (error) {
-      for (const { reject } of swaps) reject(failure(error));
-    }
-  }
-
-  /** Adds a swap to a call, and gives what its keys will hold. */
-  #describe({ checks, writes, rank, time, latest }: Swap, keys: Word[], args: string[]): Map<string, Known> {
-    const written = new Map<string, Known>();
-    args.push(`${checks.size}`, writes.size > 0 ? `${rank}` : "-1", `${time}`, `${latest}`);
-    for (const [id, { key, version: expected }] of checks) {
-      keys.push(wordOf(id));
-      args.push(expected ?? "");
-      const write = writes.get(id);
-      if (!write) args.push("", "");
-      else if (write.deadline === 0) {
-        args.push("-", "");
-        written.set(id, { key, frame: null, version: null });
-      } else {
-        const [version, until] = [this.#newVersion(), write.deadline + MAX_LAG_MS];
-        args.push(version + NO_RANK + btoa(idOf(write.frame)), Number.isFinite(until) ? `${until}` : "");
-        written.set(id, { key, frame: write.frame, version, until });
+      for (let keyAt = 2, replyAt = 3; settled < swaps.length; settled++) {
+        const swap = swaps[settled] as Swap;
+        const outcome = outcomes[settled] as string;
+        const changes: Known[] = [];
+        for (const { known, write } of swap.uses) {
+          if (replyAt < reply.length && Number(reply[replyAt]) === keyAt) {
+            changes.push(found(known, reply[replyAt + 1]));
+            replyAt += 2;
+          } else if (write && outcome === DONE) changes.push(written(known, write, version));
+          keyAt++;
+        }
+        if (isInDoubt && outcome !== DONE && swap.rank >= 0)
+          swap.reject(new BrinkError("STORAGE", "Redis took over a minute to answer"));
+        else swap.resolve({ outcome, time, isRepeat, changes, arrival });
       }
+    } catch (error) {
+      // The library may throw at once, and a round does not expect its answer while it is being sent.
+      await undefined;
+      for (const swap of swaps.slice(settled)) swap.reject(failure(error));
     }
-    return written;
   }
 
   #newVersion(): string {

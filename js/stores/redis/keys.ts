@@ -1,4 +1,5 @@
 // Keys, each named by its `idOf`.
+import { bytesOf } from "../swap/ids.ts";
 import type { Word } from "./clients/client.ts";
 
 /** The keys that a pattern also gives to standard commands. */
@@ -13,13 +14,6 @@ export function tagOf(id: string): string {
   const from = id.indexOf("{") + 1;
   const to = from === 0 ? 0 : id.indexOf("}", from);
   return to > from ? id.slice(from, to) : id;
-}
-
-/** The reverse of `idOf`. */
-export function bytesOf(id: string): Uint8Array {
-  const bytes = new Uint8Array(id.length);
-  for (let at = 0; at < id.length; at++) bytes[at] = id.charCodeAt(at);
-  return bytes;
 }
 
 /** Libraries send text faster than bytes, and ASCII is both. */

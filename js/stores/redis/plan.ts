@@ -1,8 +1,8 @@
 // Runs steps on a guess of their keys, and sorts them into groups that share no key.
 import { BrinkError } from "../../runtime/error.ts";
 import type { Step } from "../swap/steps.ts";
-import type { Keys, Trials } from "../swap/trial.ts";
-import type { Known } from "./driver.ts";
+import type { Trials } from "../swap/trial.ts";
+import type { Known, Use } from "./driver.ts";
 
 /** Above the widest step of an analytics query. */
 const MAX_KEYS = 20_000;
@@ -11,7 +11,7 @@ export interface Call extends Pick<Step, "request" | "isQuery"> {
   /** Its place among all calls. */
   readonly order: number;
   /** The keys that it is thought to need: its first argument, and then what it last looked at. */
-  keys: Keys;
+  keys: readonly string[];
   /** Views, and queries of them, keep their order by the site's name, which is no key. */
   readonly site: string | undefined;
   readonly isOnLease: boolean;
@@ -21,75 +21,98 @@ export interface Call extends Pick<Step, "request" | "isQuery"> {
 export interface Group {
   readonly calls: Call[];
   readonly replies: Uint8Array[];
-  readonly checks: Map<string, Known>;
-  readonly writes: Map<string, { frame: Uint8Array; deadline: number }>;
+  readonly uses: Use[];
 }
 
 export interface Setting {
   readonly trials: Trials;
   readonly seed: number;
   readonly time: number;
-  guess(id: string, key: Uint8Array): Known;
+  guess(id: string): Known;
   /** Takes out the calls that must wait, by the keys that they now name. */
   admit(calls: Call[]): Call[];
 }
 
+/** A loaded key, and the earliest call that looked at it. */
+interface Loaded extends Use {
+  firstUser: number;
+}
+
 /** A trial counts only once every key that it looked at was loaded. */
 export function plan(all: Call[], { trials, seed, time, guess, admit }: Setting): Group[] {
-  const known = new Map<string, Known>();
-  const load = ({ keys }: Call): void => {
-    for (const [id, key] of keys) if (!known.has(id)) known.set(id, guess(id, key));
-    if (keys.size > MAX_KEYS)
-      throw new BrinkError("TOOLARGE", `one step may read at most ${MAX_KEYS} keys on Redis`);
-  };
+  const loaded = new Map<string, Loaded>();
+  const guesses: Known[] = [];
   for (let calls = all; calls.length > 0; calls = admit(calls)) {
-    calls.forEach(load);
-    trials.start(known.values(), seed, time);
+    for (const { keys } of calls) {
+      if (keys.length > MAX_KEYS)
+        throw new BrinkError("TOOLARGE", `one step may read at most ${MAX_KEYS} keys on Redis`);
+      for (const id of keys) {
+        if (loaded.has(id)) continue;
+        const known = guess(id);
+        guesses.push(known);
+        loaded.set(id, { known, write: undefined, firstUser: -1 });
+      }
+    }
+    trials.start(guesses, seed, time);
     let isSettled = true;
-    const replies = calls.map((call) => {
-      const { reply, lookedAt } = trials.run(call);
-      for (const id of lookedAt.keys()) isSettled &&= known.has(id);
-      call.keys = lookedAt;
-      return reply;
-    });
-    if (isSettled) return groupsOf(calls, replies, known, trials);
+    const replies: Uint8Array[] = [];
+    for (const call of calls) {
+      replies.push(trials.runPlain(call.request));
+      const keys = trials.keysOfStep(call.keys);
+      if (keys !== call.keys) for (const id of keys) isSettled &&= loaded.has(id);
+      call.keys = keys;
+    }
+    if (isSettled) return groupsOf(calls, replies, loaded, trials);
   }
   return [];
 }
 
-function groupsOf(calls: Call[], replies: Uint8Array[], known: Map<string, Known>, trials: Trials): Group[] {
-  // Union-find, in which the earliest call of a group stands for it.
-  const parents = calls.map((_, at) => at);
-  const rootOf = (at: number): number => {
-    let root = at;
-    while (parents[root] !== root) root = parents[root] as number;
-    parents[at] = root;
-    return root;
-  };
-  const firstUses = new Map<string, number>();
-  for (const [at, { keys }] of calls.entries()) {
-    for (const id of keys.keys()) {
-      const first = firstUses.get(id);
-      if (first === undefined) firstUses.set(id, at);
-      else {
-        const [mine, theirs] = [rootOf(at), rootOf(first)];
+/** Union-find, in which the earliest call of a group stands for it. */
+function rootOf(parents: number[], at: number): number {
+  let root = at;
+  while (parents[root] !== root) root = parents[root] as number;
+  parents[at] = root;
+  return root;
+}
+
+function groupsOf(
+  calls: Call[],
+  replies: Uint8Array[],
+  loaded: Map<string, Loaded>,
+  trials: Trials,
+): Group[] {
+  const parents: number[] = [];
+  const used: Loaded[] = [];
+  for (let at = 0; at < calls.length; at++) {
+    parents.push(at);
+    for (const id of (calls[at] as Call).keys) {
+      const use = loaded.get(id) as Loaded;
+      if (use.firstUser < 0) {
+        use.firstUser = at;
+        if (trials.hasChanged(id)) use.write = trials.sealed(use.known.key);
+        used.push(use);
+      } else {
+        const [mine, theirs] = [rootOf(parents, at), rootOf(parents, use.firstUser)];
         parents[Math.max(mine, theirs)] = Math.min(mine, theirs);
       }
     }
   }
 
   const groups: Group[] = [];
-  for (const [at, call] of calls.entries()) {
-    const root = rootOf(at);
-    groups[root] ??= { calls: [], replies: [], checks: new Map(), writes: new Map() };
-    const group = groups[root];
-    group.calls.push(call);
-    group.replies.push(replies[at] as Uint8Array);
-    for (const [id, key] of call.keys) {
-      if (group.checks.has(id)) continue;
-      group.checks.set(id, known.get(id) as Known);
-      if (trials.hasChanged(id)) group.writes.set(id, trials.sealed(key));
+  const groupOfCall: Group[] = [];
+  for (let at = 0, next = 0; at < calls.length; at++) {
+    const [call, reply, from] = [calls[at] as Call, replies[at] as Uint8Array, next];
+    while (used[next]?.firstUser === at) next++;
+    let group = groupOfCall[rootOf(parents, at)];
+    if (group) {
+      group.calls.push(call);
+      group.replies.push(reply);
+      for (let own = from; own < next; own++) group.uses.push(used[own] as Use);
+    } else {
+      group = { calls: [call], replies: [reply], uses: used.slice(from, next) };
+      groups.push(group);
     }
+    groupOfCall.push(group);
   }
-  return groups.filter(Boolean);
+  return groups;
 }

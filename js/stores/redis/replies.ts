@@ -13,6 +13,7 @@ const PAIRED = /^(Z(REV)?RANGE(BYSCORE)?|ZUNION|ZINTER|ZDIFF|ZRANDMEMBER|ZPOP(MI
 /** Redis cannot serve just now. On other stores too, that is `STORAGE`. */
 const DOWN =
   /^(CLUSTERDOWN|LOADING|MASTERDOWN|READONLY|TRYAGAIN|BUSY|MISCONF|MOVED|ASK|E[A-Z]{4,}(?<!EXECABORT))\b/;
+const decoder = /* @__PURE__ */ new TextDecoder();
 
 export function failure(error: unknown): BrinkError {
   if (error instanceof BrinkError) return error;
@@ -27,7 +28,7 @@ export function errorTokens(error: unknown): Uint8Array {
 }
 
 export function textOf(reply: unknown): string {
-  return typeof reply === "string" ? reply : new TextDecoder().decode(reply as Uint8Array);
+  return typeof reply === "string" ? reply : decoder.decode(reply as Uint8Array);
 }
 
 export function lowerCase(reply: string | Uint8Array | undefined): string {

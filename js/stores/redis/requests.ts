@@ -1,13 +1,13 @@
 // A request, sorted into the patterns' steps, standard commands and transactions.
 import { framesOf } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
-import { idOf } from "../swap/trial.ts";
+import { idAt, idOf, lengthAt } from "../swap/ids.ts";
 import type { Client, Words } from "./clients/client.ts";
 import { isOfPattern } from "./keys.ts";
 import { lowerCase } from "./replies.ts";
 
 export type Request =
-  | { kind: "step"; request: Uint8Array; name: string; first: Uint8Array }
+  | { kind: "step"; request: Uint8Array; name: string; first: string }
   | { kind: "command"; words: Words }
   | { kind: "transaction"; commands: Words[]; check: Words | undefined };
 
@@ -44,6 +44,23 @@ function admit(words: Words, client: Client): void {
   if (name === "WATCH.STAMP" && !client.connect) throw unsupported("watch()", " through @upstash/redis");
 }
 
+/** The name of the last lone step, as it was spelt and in upper case. */
+let [lastSpelling, lastName] = ["limit.take", "LIMIT.TAKE"];
+
+/** A request that is one step of a pattern, as most are, is read no further than its first argument. */
+export function loneStepOf(request: Uint8Array): Request | undefined {
+  if (request.length < 16 || 8 + lengthAt(request, 4) !== request.length) return undefined;
+  const firstAt = 12 + lengthAt(request, 8);
+  if (firstAt > 64 || firstAt >= request.length) return undefined;
+  const spelling = idAt(request, 8, lastSpelling);
+  if (spelling !== lastSpelling) {
+    const name = spelling.toUpperCase();
+    if (!STEP.test(name)) return undefined;
+    [lastSpelling, lastName] = [spelling, name];
+  }
+  return { kind: "step", request, name: lastName, first: idAt(request, firstAt, undefined) };
+}
+
 /** Throws if any command cannot work, so that none of the request runs. */
 export function requestsOf(request: Uint8Array, client: Client): Request[] {
   const frames = framesOf(request);
@@ -53,7 +70,7 @@ export function requestsOf(request: Uint8Array, client: Client): Request[] {
     const name = nameOf(all[0]);
     if (open && STEP.test(name)) throw unsupported(`${name} in a transaction`);
     if (!open && isStep(name, all)) {
-      parts.push({ kind: "step", request: bytes, name, first: all[1] ?? NOTHING });
+      parts.push({ kind: "step", request: bytes, name, first: idOf(all[1] ?? NOTHING) });
       continue;
     }
     const words = wordsOf(all);

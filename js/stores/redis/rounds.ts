@@ -2,11 +2,12 @@
 // true values, and it keeps many rounds in flight: a call waits only for earlier calls that use one of its keys.
 import { BrinkError } from "../../runtime/error.ts";
 import { sleep } from "../../runtime/timers.ts";
+import { bytesOf } from "../swap/ids.ts";
 import { MAX_CONFLICTS } from "../swap/round.ts";
 import type { Seen } from "../swap/seen.ts";
 import type { Trials } from "../swap/trial.ts";
 import type { RedisClock } from "./clock.ts";
-import type { Answer, Known, RedisDriver } from "./driver.ts";
+import { type Answer, type Known, missing, type RedisDriver } from "./driver.ts";
 import { type Call, type Group, plan } from "./plan.ts";
 import { errorTokens } from "./replies.ts";
 import { DONE, OUTRANKED } from "./script.ts";
@@ -38,8 +39,8 @@ function newSeed(): number {
 }
 
 /** What a call must not share with one in flight. */
-function claimsOf({ keys, site, isQuery }: Call): Iterable<string> {
-  return site === undefined ? keys.keys() : isQuery ? [site] : [site, ...keys.keys()];
+function claimsOf({ keys, site, isQuery }: Call): readonly string[] {
+  return site === undefined ? keys : isQuery ? [site] : [site, ...keys];
 }
 
 export class Rounds {
@@ -80,7 +81,7 @@ export class Rounds {
         if (round.length > 0 && (call.isQuery || round[0]?.isQuery)) break;
         if (!this.#mayRun(call)) continue;
         round.push(call);
-        firsts.add(call.site ?? call.keys.keys().next().value);
+        firsts.add(call.site ?? call.keys[0]);
       }
       this.#launch(round, undefined);
     }
@@ -104,12 +105,12 @@ export class Rounds {
   }
 
   #launch(all: Call[], lesson: Lesson | undefined): void {
-    const { trials, seen, clock } = this.#parts;
+    const { driver, trials, seen, clock } = this.#parts;
     const start = performance.now();
     const time = lesson ? Math.floor(start + lesson.offset) : clock.now();
-    const guess = (id: string, key: Uint8Array): Known => {
+    const guess = (id: string): Known => {
       const known = lesson?.snapshot.get(id) ?? seen.get(id);
-      return known && (known.until ?? time) >= time ? known : { key, frame: null, version: null };
+      return known && (known.until ?? time) >= time ? known : missing(id, known?.key ?? bytesOf(id));
     };
     let calls = all;
     const admit = (tried: Call[]): Call[] =>
@@ -123,62 +124,91 @@ export class Rounds {
       else for (const half of [calls.splice(0, calls.length >> 1), calls]) this.#launch(admit(half), lesson);
       return;
     }
+    const latest = time + clock.lag;
     for (const group of groups) {
-      let isConfirmed = group.writes.size === 0;
-      for (const [id, known] of group.checks) isConfirmed &&= lesson?.snapshot.get(id) === known;
-      if (isConfirmed)
+      let [isWriting, isKnown] = [false, true];
+      for (const { known, write } of group.uses) {
+        isWriting ||= write !== undefined;
+        isKnown &&= lesson?.snapshot.get(known.id) === known;
+      }
+      if (isKnown && !isWriting) {
         for (const [at, call] of group.calls.entries()) call.resolve(group.replies[at] as Uint8Array);
-      else this.#fly(group, time, start, lesson);
+        continue;
+      }
+      this.#claim(group, 1);
+      driver.swap({
+        uses: group.uses,
+        time,
+        latest,
+        rank: isWriting ? (lesson?.conflicts ?? 0) : -1,
+        resolve: (answer) => {
+          clock.learn(answer.time, time, start, answer.arrival);
+          this.#land(group, answer, lesson);
+        },
+        // It may have been made, so it is never tried again.
+        reject: (error) => this.#abandon(group, error),
+      });
     }
-    if (!lesson) this.#parts.driver.flush();
+    if (!lesson) driver.flush();
   }
 
-  async #fly(group: Group, time: number, start: number, lesson: Lesson | undefined): Promise<void> {
-    const { driver, seen, clock } = this.#parts;
-    const { calls, checks, writes } = group;
+  /** Takes a group's claims, or gives them up. */
+  #claim({ calls, uses }: Group, change: 1 | -1): void {
     const { isQuery, site } = calls[0] as Call;
     // A long query sees all earlier views, and holds up no later one.
-    const claims = isQuery ? [] : site === undefined ? [...checks.keys()] : [site, ...checks.keys()];
-    for (const id of claims) this.#busy.set(id, (this.#busy.get(id) ?? 0) + 1);
-    let next: Lesson | undefined;
-    try {
-      const rank = lesson?.conflicts ?? 0;
-      const answer = await driver.swap({ checks, writes, time, latest: time + clock.lag, rank });
-      clock.learn(answer.time, time, start);
-      if (!isQuery) for (const [id, known] of answer.changes) seen.set(id, known);
-      if (answer.outcome === DONE) this.#answer(group, answer);
-      else next = await this.#study(group, answer, lesson);
-    } catch (error) {
-      // It may have been made, so it is never tried again.
-      this.#fail(calls, error);
+    if (!isQuery) {
+      if (site !== undefined) this.#count(site, change);
+      for (const { known } of uses) this.#count(known.id, change);
     }
-    for (const id of claims) {
-      const left = (this.#busy.get(id) as number) - 1;
-      if (left > 0) this.#busy.set(id, left);
-      else this.#busy.delete(id);
-    }
-    if (next) this.#launch(calls, next);
-    if (next || this.#waiting.length > 0) this.#wake();
+    if (change < 0 && this.#waiting.length > 0) this.#wake();
   }
 
-  #answer({ calls, replies, writes }: Group, { isRepeat, time }: Answer): void {
-    for (const [at, call] of calls.entries()) {
+  #count(id: string, change: number): void {
+    const count = (this.#busy.get(id) ?? 0) + change;
+    if (count > 0) this.#busy.set(id, count);
+    else this.#busy.delete(id);
+  }
+
+  #land(group: Group, answer: Answer, lesson: Lesson | undefined): void {
+    const { calls, replies, uses } = group;
+    if (!calls[0]?.isQuery) for (const known of answer.changes) this.#parts.seen.set(known.id, known);
+    if (answer.outcome !== DONE) {
+      this.#study(group, answer, lesson).then(
+        (next) => {
+          this.#claim(group, -1);
+          this.#launch(calls, next);
+          this.#wake();
+        },
+        (error) => this.#abandon(group, error),
+      );
+      return;
+    }
+    for (let at = 0; at < calls.length; at++) {
+      const call = calls[at] as Call;
       const lease =
-        isRepeat && call.isOnLease ? writes.get(call.keys.keys().next().value as string) : undefined;
+        answer.isRepeat && call.isOnLease
+          ? uses.find(({ known }) => known.id === call.keys[0])?.write
+          : undefined;
       // It was won, but ran out while the library reconnected, and another may hold the lock by now.
-      if (lease && lease.deadline <= time) this.#putBack(call);
+      if (lease && lease.deadline <= answer.time) this.#putBack(call);
       else call.resolve(replies[at] as Uint8Array);
     }
+    this.#claim(group, -1);
+  }
+
+  #abandon(group: Group, error: unknown): void {
+    this.#fail(group.calls, error);
+    this.#claim(group, -1);
   }
 
   async #study(
-    { checks }: Group,
+    { uses }: Group,
     { outcome, changes, time }: Answer,
     last: Lesson | undefined,
   ): Promise<Lesson> {
     const offset = time - performance.now();
     // A wrong guess is no conflict.
-    const hasLost = changes.size === 0 || [...changes.keys()].some((id) => last?.snapshot.has(id));
+    const hasLost = changes.length === 0 || changes.some(({ id }) => last?.snapshot.has(id));
     const conflicts = (last?.conflicts ?? 0) + Number(hasLost || outcome === OUTRANKED);
     if (conflicts >= MAX_CONFLICTS) {
       throw new BrinkError(
@@ -187,12 +217,15 @@ export class Rounds {
       );
     }
     if (outcome === OUTRANKED) await sleep(conflicts);
-    return { snapshot: new Map([...checks, ...changes]), offset, seed: last?.seed ?? newSeed(), conflicts };
+    const snapshot = new Map(
+      [...uses.map(({ known }) => known), ...changes].map((known) => [known.id, known]),
+    );
+    return { snapshot, offset, seed: last?.seed ?? newSeed(), conflicts };
   }
 
   #fail(calls: Call[], error: unknown): void {
     for (const call of calls) {
-      for (const id of call.keys.keys()) this.#parts.seen.forget(id);
+      for (const id of call.keys) this.#parts.seen.forget(id);
       call.resolve(errorTokens(error));
     }
   }

@@ -17,54 +17,67 @@ export const UNTIMELY = "3";
  * Makes several swaps, each by itself and all or nothing.
  *
  *     KEYS   the receipt, then each swap's keys
- *     ARGV   the call's number, or 0 if it writes nothing; then for each swap
- *              its count of keys, its rank (-1 if it only reads), and the earliest and latest time,
- *              and for each key the version that it must have, a new value ("" none, "-" delete) and a deadline
- *     reply  seconds, microseconds, 1 for a repeat, an outcome for each swap, then each key that differs and its value
+ *     ARGV   the call's number, or 0 if it writes nothing; 1 if its values are few and small enough to read whole
+ *            for each run of like swaps, one word: how many they are, the count of keys in each, their rank (-1 if
+ *              they only read), and the earliest and latest time
+ *            for each of their keys the version that it must have, a new value ("" none, "-" delete) and a deadline
+ *     reply  microseconds, 1 for a repeat, an outcome for each swap, then each key that differs and its value
  *
  * The receipt holds the outcomes of the last call that used it, so a repeat gets those and changes nothing. A swap
- * that loses leaves its rank on the key, and lower ranks must then wait, so a slow caller is not starved.
+ * that loses leaves its rank on the key, and lower ranks must then wait, so a slow caller is not starved. A key
+ * whose value, as read at the start, shows the right version and no rank needs no command of its own to check it.
  */
 export const SWAP = `
-local call, time = redis.call, redis.call('TIME')
-local now, turn, kept = time[1] * 1000 + math.floor(time[2] / 1000), tonumber(ARGV[1])
-if turn > 0 then
-  local last, outcomes = string.match(call('GET', KEYS[1]) or '0:', '(%d+):(%d*)')
-  if tonumber(last) > turn then return redis.error_reply('ERR this call was given up') end
-  if tonumber(last) == turn then kept = outcomes end
+local call, sub, byte, KEYS, ARGV = redis.call, string.sub, string.byte, KEYS, ARGV
+local time = call('TIME')
+local micros = time[1] * 1000000 + time[2]
+local now, turn, kept = (micros - micros % 1000) / 1000, ARGV[1] + 0
+local values = ARGV[2] ~= '' and call('MGET', unpack(KEYS)) or {call('GET', KEYS[1])}
+if turn > 0 and values[1] then
+  local last, outcomes = string.match(values[1], '(%d+):(%d*)')
+  last = last + 0
+  if last > turn then return redis.error_reply('ERR this call was given up') end
+  if last == turn then kept = outcomes end
 end
-local reply, outcomes, k, a = {time[1] + 0, time[2] + 0, kept and 1 or 0, ''}, {}, 1, 2
+local reply, outcomes, met, n, k, a = {micros, kept and 1 or 0, ''}, {}, {}, 0, 1, 3
 while ARGV[a] do
-  local count, rank, n = tonumber(ARGV[a]), tonumber(ARGV[a + 1]), #outcomes + 1
-  local outcome = (now < tonumber(ARGV[a + 2]) or now > tonumber(ARGV[a + 3])) and '${UNTIMELY}' or '${DONE}'
-  if kept then outcome = string.sub(kept, n, n) end
-  for i = 1, kept and outcome == '${DONE}' and 0 or count do
-    local key = KEYS[k + i]
-    local head = redis.pcall('GETRANGE', key, '0', '${VERSION_LENGTH}')
-    if head.err and string.sub(head.err, 1, 9) ~= 'WRONGTYPE' then return head end
-    local held = head.err and 0 or (string.byte(head, ${VERSION_LENGTH + 1}) or 48) - 48
-    if head.err or string.sub(head, 1, ${VERSION_LENGTH}) ~= ARGV[a + 3 * i + 1] then
-      reply[#reply + 1] = k + i
-      reply[#reply + 1] = head.err and '?' or call('GET', key)
-      if outcome == '${DONE}' then outcome = '${CHANGED}' end
-      if rank > 0 and rank >= held and #head > ${VERSION_LENGTH} then
-        call('SETRANGE', key, '${VERSION_LENGTH}', string.char(49 + rank))
+  local swaps, count, rank, from, to = string.match(ARGV[a], '(%d+) (%d+) (%S+) (%d+) (%d+)')
+  local timely = (now < from + 0 or now > to + 0) and '${UNTIMELY}' or '${DONE}'
+  count, rank, a = count + 0, rank + 0, a + 1
+  for _ = 1, swaps + 0 do
+    n = n + 1
+    local outcome = kept and sub(kept, n, n) or timely
+    for i = 1, kept and outcome == '${DONE}' and 0 or count do
+      local key, value, version = KEYS[k + i], values[k + i], ARGV[a + 3 * i - 3]
+      if not value or met[key] or byte(value, ${VERSION_LENGTH + 1}) ~= 48 or sub(value, 1, ${VERSION_LENGTH}) ~= version then
+        local head = redis.pcall('GETRANGE', key, '0', '${VERSION_LENGTH}')
+        if head.err and sub(head.err, 1, 9) ~= 'WRONGTYPE' then return head end
+        local held = head.err and 0 or (byte(head, ${VERSION_LENGTH + 1}) or 48) - 48
+        if head.err or sub(head, 1, ${VERSION_LENGTH}) ~= version then
+          reply[#reply + 1] = k + i
+          reply[#reply + 1] = head.err and '?' or call('GET', key)
+          if outcome == '${DONE}' then outcome = '${CHANGED}' end
+          if rank > 0 and rank >= held and #head > ${VERSION_LENGTH} then
+            call('SETRANGE', key, '${VERSION_LENGTH}', string.char(49 + rank))
+          end
+        end
+        if rank >= 0 and held > rank and (outcome == '${CHANGED}' and held > rank + 1 or outcome == '${DONE}') then
+          outcome = '${OUTRANKED}'
+        end
       end
+      met[key] = true
     end
-    if rank >= 0 and held > rank and (outcome == '${CHANGED}' and held > rank + 1 or outcome == '${DONE}') then
-      outcome = '${OUTRANKED}'
+    for i = 1, not kept and outcome == '${DONE}' and count or 0 do
+      local key, value, deadline = KEYS[k + i], ARGV[a + 3 * i - 2], ARGV[a + 3 * i - 1]
+      if deadline ~= '' then call('SET', key, value, 'PXAT', deadline)
+      elseif value == '-' then call('DEL', key)
+      elseif value ~= '' then call('SET', key, value) end
     end
+    outcomes[n], k, a = outcome, k + count, a + 3 * count
   end
-  for i = 1, not kept and outcome == '${DONE}' and count or 0 do
-    local key, value, deadline = KEYS[k + i], ARGV[a + 3 * i + 2], ARGV[a + 3 * i + 3]
-    if value == '-' then call('DEL', key)
-    elseif deadline ~= '' then call('SET', key, value, 'PXAT', deadline)
-    elseif value ~= '' then call('SET', key, value) end
-  end
-  outcomes[n], k, a = outcome, k + count, a + 4 + 3 * count
 end
-reply[4] = table.concat(outcomes)
-if turn > 0 and not kept then call('SET', KEYS[1], ARGV[1] .. ':' .. reply[4], 'PX', '${RECEIPT_MS}') end
+reply[3] = table.concat(outcomes)
+if turn > 0 and not kept then call('SET', KEYS[1], ARGV[1] .. ':' .. reply[3], 'PX', '${RECEIPT_MS}') end
 return reply`;
 
 export class Script {

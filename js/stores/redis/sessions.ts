@@ -6,8 +6,7 @@ import { frameOf } from "../../runtime/bytes.ts";
 import type { Slots } from "../shards/slots.ts";
 import { spreadOf } from "../shards/spread.ts";
 import { type Command, commandsOf, type Sender } from "../shards/wire.ts";
-import { idOf } from "../swap/trial.ts";
-import { bytesOf } from "./keys.ts";
+import { bytesOf, idOf } from "../swap/ids.ts";
 import { errorTokens } from "./replies.ts";
 
 const GROUPS = "0123456789abcdef";

@@ -8,9 +8,10 @@ import { errorReplies } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import { sleep } from "../../runtime/timers.ts";
 import type { Check, Driver, Stored, Write } from "./driver.ts";
+import { idOf } from "./ids.ts";
 import type { Seen } from "./seen.ts";
 import type { Step } from "./steps.ts";
-import { idOf, type Keys, type Trials } from "./trial.ts";
+import type { Keys, Trials } from "./trial.ts";
 
 /** With the waits between them, about half a minute. */
 export const MAX_CONFLICTS = 64;

@@ -19,9 +19,11 @@ export class Seen<Entry extends Check = Check> {
   }
 
   set(id: string, seen: Entry): void {
-    this.forget(id);
+    const old = this.#keys.get(id);
+    // Moving a key to the end is dear, and the order matters only when room gets short.
+    if (old && this.#bytes > MAX_BYTES / 2) this.#keys.delete(id);
     this.#keys.set(id, seen);
-    this.#bytes += bytesOf(seen);
+    this.#bytes += bytesOf(seen) - (old ? bytesOf(old) : 0);
     if (this.#bytes <= MAX_BYTES) return;
     for (const oldest of this.#keys.keys()) {
       if (this.#bytes <= MAX_BYTES * 0.75) break;

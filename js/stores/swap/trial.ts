@@ -1,11 +1,13 @@
 // Runs steps in the local engine, on the keys that are known so far. See src/keyspace/swap.rs.
 import { startEngine } from "../../client/db.ts";
-import { concat, unpack } from "../../runtime/bytes.ts";
+import { concat } from "../../runtime/bytes.ts";
 import { BrinkError, commandError, invalid, kindOf } from "../../runtime/error.ts";
 import type { Instance } from "../../runtime/instance.ts";
 import { callback, type Size } from "../../runtime/options.ts";
 import type { Platform } from "../../runtime/platform.ts";
+import { Pool } from "../../runtime/pool.ts";
 import type { Check, Write } from "./driver.ts";
+import { bytesOf, idsIn } from "./ids.ts";
 import type { Step } from "./steps.ts";
 
 /** How far ahead another isolate's clock is believed. Beyond that it is broken, and must not expire our keys. */
@@ -21,20 +23,13 @@ export interface SwapOptions {
   clock?: () => number;
 }
 
-/** Keys by their {@link idOf}. */
+/** Keys by their `idOf`. */
 export type Keys = Map<string, Uint8Array>;
 
-/** A key's bytes as a string, one character each. */
-export function idOf(key: Uint8Array): string {
-  let id = "";
-  for (let at = 0; at < key.length; at += 4096) {
-    // Several times faster than spreading.
-    id += String.fromCharCode.apply(
-      null,
-      (key.length > 4096 ? key.subarray(at, at + 4096) : key) as unknown as number[],
-    );
-  }
-  return id;
+/** A key as a trial has left it. Its deadline is zero if it is gone, and infinite if it has none. */
+export interface Sealed {
+  readonly frame: Uint8Array;
+  readonly deadline: number;
 }
 
 /** One trial is `start`, any number of `run`s, then `writes`, with no waiting in between. */
@@ -48,13 +43,17 @@ export class Trials {
   #behind = 0;
   #time = 0;
   #loadedBytes = 0;
-  #changed: Keys = new Map();
+  #changed = new Set<string>();
+  /** Shared by all plain steps. */
+  #client: number | undefined;
+  readonly pool: Pool = new Pool();
 
   constructor(platform: Platform, { maxMemory = "128mb", clock }: SwapOptions) {
     this.#clock = clock === undefined ? Date.now : callback("clock", clock);
     this.#start = () => {
       const instance = startEngine({ ...platform, timers: false }, { maxMemory, clock: () => this.#time });
       instance.afterCrash = "reopens";
+      this.#client = undefined;
       return instance;
     };
     this.#instance = this.#start();
@@ -78,21 +77,25 @@ export class Trials {
   start(known: Iterable<Check>, seed: number, time?: number): void {
     const instance = this.instance.ready();
     if (time === undefined) this.now();
-    instance.call((core) => core.startSwap(seed));
-    for (const { key, frame } of known) {
-      const written: number | string = instance.call((core) =>
-        core.swapIn(key, frame !== null, frame ?? NOTHING),
-      );
-      if (typeof written === "string") throw commandError(written);
-      const lead = written - this.#local;
-      if (lead > this.#behind && lead <= MAX_SKEW_MS) this.#behind = lead;
-    }
+    const refusal = instance.call((core) => {
+      core.startSwap(seed);
+      for (const { key, frame } of known) {
+        const written: number | string = core.swapIn(key, frame !== null, frame ?? NOTHING);
+        if (typeof written === "string") return written;
+        const lead = written - this.#local;
+        if (lead > this.#behind && lead <= MAX_SKEW_MS) this.#behind = lead;
+      }
+      return undefined;
+    });
+    if (refusal !== undefined) throw commandError(refusal);
     this.#time = time ?? this.#local + this.#behind;
-    // Reclaiming looks at keys too, and no step should answer for those.
     instance.tick();
-    this.#takeKeys(false);
-    this.#changed = new Map();
-    this.#loadedBytes = instance.call((core) => core.usedBytes());
+    this.#changed = new Set();
+    this.#loadedBytes = instance.call((core) => {
+      // Reclaiming looks at keys too, and no step should answer for those.
+      core.takeKeys(false);
+      return core.usedBytes();
+    });
   }
 
   run({ request }: Pick<Step, "request">): { reply: Uint8Array; lookedAt: Keys } {
@@ -105,13 +108,27 @@ export class Trials {
       replies.push(instance.copyReplies());
     }
     instance.call((core) => core.disconnect(client));
-    if (
-      instance.call((core) => Math.max(core.usedBytes() - this.#loadedBytes, core.loggedBytes())) > MAX_GROWTH
-    ) {
-      throw new BrinkError("TOOLARGE", "the command writes far more than this store can hold");
-    }
-    for (const [id, key] of this.#takeKeys(true)) this.#changed.set(id, key);
-    return { reply: concat(replies), lookedAt: this.#takeKeys(false) };
+    return { reply: concat(replies), lookedAt: new Map(this.keysOfStep([]).map((id) => [id, bytesOf(id)])) };
+  }
+
+  /** Runs one command that leaves nothing on its connection. `keysOfStep` must follow. */
+  runPlain(request: Uint8Array): Uint8Array {
+    const instance = this.#instance;
+    this.#client ??= instance.call((core) => core.connect());
+    instance.begin(this.#time).raw(request);
+    instance.execute(this.#client, 0, request.length);
+    return instance.copyReplies(this.pool);
+  }
+
+  /** Ends a step, and gives the keys that it looked at. It is quicker if they are the `likely` ones. */
+  keysOfStep(likely: readonly string[]): readonly string[] {
+    const keys = this.#instance.call((core) => {
+      if (Math.max(core.usedBytes() - this.#loadedBytes, core.loggedBytes()) > MAX_GROWTH) return undefined;
+      for (const id of idsIn(core.takeKeys(true), likely)) this.#changed.add(id);
+      return idsIn(core.takeKeys(false), likely);
+    });
+    if (keys) return keys;
+    throw new BrinkError("TOOLARGE", "the command writes far more than this store can hold");
   }
 
   /**
@@ -119,7 +136,7 @@ export class Trials {
    * then learns the time from it, where it would otherwise find no key and start an old window afresh.
    */
   writes(): Write[] {
-    return [...this.#changed.values()].map((key) => {
+    return [...this.#changed].map(bytesOf).map((key) => {
       const { frame, deadline } = this.sealed(key);
       return { key, frame, keepMs: Math.max(0, deadline - this.#time) + 2 * MAX_SKEW_MS };
     });
@@ -129,13 +146,7 @@ export class Trials {
     return this.#changed.has(id);
   }
 
-  /** A key as it now is. Its deadline is zero if it is gone, and infinite if it has none. */
-  sealed(key: Uint8Array): { frame: Uint8Array; deadline: number } {
+  sealed(key: Uint8Array): Sealed {
     return this.instance.call((core) => ({ frame: core.swapOut(key), deadline: core.deadlineOf(key) }));
-  }
-
-  #takeKeys(changed: boolean): Keys {
-    const keys = unpack(this.instance.call((core) => core.takeKeys(changed)));
-    return new Map(keys.map((key) => [idOf(key), key.slice()]));
   }
 }
