@@ -10,7 +10,7 @@ import { failure, textOf } from "./replies.ts";
 import { DONE, NO_RANK, RECEIPT_MS, Script, SWAP, VERSION_LENGTH } from "./script.ts";
 
 /** Keys in one call. With more, Redis would work while this isolate waits, and then the other way round. */
-const CALL_KEYS = 32;
+const CALL_KEYS = 48;
 const CALL_BYTES = 512 * 1024;
 /** The script reads a call's values whole, in one command, if they are thought to be no more than this. */
 const WHOLE_BYTES = 16 * 1024;
@@ -182,7 +182,7 @@ export class RedisDriver {
       const reply = (await this.#script.run(this.#client, words)) as unknown[];
       const arrival = performance.now();
       const time = Number(reply[0]) / 1000;
-      const outcomes = textOf(reply[2]);
+      const outcomes = typeof reply[2] === "string" ? reply[2] : idOf(reply[2] as Uint8Array);
       const isRepeat = Number(reply[1]) === 1;
       // A repeat that outlasts its receipt is refused for its time, and that says nothing of the first.
       const isInDoubt = !isRepeat && arrival - start > RECEIPT_MS;

@@ -101,7 +101,9 @@ function groupsOf(
   const groups: Group[] = [];
   const groupOfCall: Group[] = [];
   for (let at = 0, next = 0; at < calls.length; at++) {
-    const [call, reply, from] = [calls[at] as Call, replies[at] as Uint8Array, next];
+    const call = calls[at] as Call;
+    const reply = replies[at] as Uint8Array;
+    const from = next;
     while (used[next]?.firstUser === at) next++;
     let group = groupOfCall[rootOf(parents, at)];
     if (group) {

@@ -13,8 +13,11 @@ import { errorTokens } from "./replies.ts";
 import { DONE, OUTRANKED } from "./script.ts";
 
 const MAX_ROUND = 1000;
-/** So many calls on different keys are sent before the next are run, so that Redis works meanwhile. */
+/** About so many calls on different keys are sent before the next are run, so that Redis works meanwhile. */
 const SLICE = 32;
+/** Turns of the microtask queue in which a caller that was just answered may make its next call. */
+const RETURN_TURNS = 8;
+const NOW = /* @__PURE__ */ Promise.resolve();
 
 export interface Parts {
   readonly driver: RedisDriver;
@@ -66,26 +69,38 @@ export class Rounds {
   #wake(): void {
     if (this.#isDue) return;
     this.#isDue = true;
-    Promise.resolve().then(() => this.#serve());
+    NOW.then(() => this.#serve());
+  }
+
+  /** Calls that waited for an answer would otherwise take a round trip of their own, just ahead of its callers. */
+  async #wakeLater(): Promise<void> {
+    this.#isDue = true;
+    for (let turn = 0; turn < RETURN_TURNS; turn++) await undefined;
+    this.#serve();
   }
 
   #serve(): void {
     const waiting = this.#isSorted ? this.#waiting : this.#waiting.sort((a, b) => a.order - b.order);
-    [this.#waiting, this.#isSorted, this.#isDue] = [[], true, false];
+    this.#waiting = [];
+    this.#isSorted = true;
+    this.#isDue = false;
     // A retry may have put calls back, whose claims would now stand in their own way.
-    this.#reserved.clear();
+    if (this.#reserved.size > 0) this.#reserved.clear();
+    // Even slices, since a remainder would cost a whole call of the script.
+    const slice = Math.ceil(waiting.length / Math.max(1, Math.round(waiting.length / SLICE)));
     for (let at = 0; at < waiting.length; ) {
-      const [round, firsts] = [[] as Call[], new Set<string | undefined>()];
-      for (; at < waiting.length && round.length < MAX_ROUND && firsts.size < SLICE; at++) {
+      const round: Call[] = [];
+      const firsts = waiting.length > slice ? new Set<string | undefined>() : undefined;
+      for (; at < waiting.length && round.length < MAX_ROUND && (firsts?.size ?? 0) < slice; at++) {
         const call = waiting[at] as Call;
         if (round.length > 0 && (call.isQuery || round[0]?.isQuery)) break;
         if (!this.#mayRun(call)) continue;
         round.push(call);
-        firsts.add(call.site ?? call.keys[0]);
+        firsts?.add(call.site ?? call.keys[0]);
       }
       this.#launch(round, undefined);
     }
-    this.#reserved.clear();
+    if (this.#reserved.size > 0) this.#reserved.clear();
     this.#parts.driver.flush();
   }
 
@@ -126,7 +141,8 @@ export class Rounds {
     }
     const latest = time + clock.lag;
     for (const group of groups) {
-      let [isWriting, isKnown] = [false, true];
+      let isWriting = false;
+      let isKnown = true;
       for (const { known, write } of group.uses) {
         isWriting ||= write !== undefined;
         isKnown &&= lesson?.snapshot.get(known.id) === known;
@@ -160,7 +176,7 @@ export class Rounds {
       if (site !== undefined) this.#count(site, change);
       for (const { known } of uses) this.#count(known.id, change);
     }
-    if (change < 0 && this.#waiting.length > 0) this.#wake();
+    if (change < 0 && this.#waiting.length > 0 && !this.#isDue) this.#wakeLater();
   }
 
   #count(id: string, change: number): void {
