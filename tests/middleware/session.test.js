@@ -244,13 +244,17 @@ test("a response that is returned to everybody never holds one client's cookie",
   assert.deepEqual([response.headers.has("set-cookie"), empty.headers.has("set-cookie")], [true, false]);
 });
 
-test("Hono and Express set the cookie when a handler throws after a login", async (t) => {
-  for (const { app } of [FRAMEWORKS.Hono, FRAMEWORKS.Express]) {
+test("the cookie is set when a handler throws after a login", async (t) => {
+  const logged = t.mock.method(console, "error", () => {});
+  for (const { app } of Object.values(FRAMEWORKS)) {
     const handle = ({ session }) => session.login("ada").then(() => Promise.reject(new Error("broken")));
     const { status, headers } = await (await listen(t, app({ logins: [sessions(open())], handle })))();
     assert.equal(status, 500);
     assert.match(headers["set-cookie"][0], /^__Host-session=/);
   }
+  assert.equal(logged.mock.calls[0].arguments[1].message, "broken");
+  const unchanged = session(sessions(open()))(() => Promise.reject(new Error("passed on")));
+  await assert.rejects(unchanged(new Request("https://example.com/")), /passed on/);
 });
 
 test("Hono keeps the cookies and headers that its own helpers set", async () => {

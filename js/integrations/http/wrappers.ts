@@ -49,7 +49,11 @@ export function session<Data extends object>(
     return async (request, ...beside) => {
       const exchange = new Exchange(new FetchView(request, beside), cookie);
       held.set(request, await exchange.load(sessions));
-      return exchange.finish(await handler(request, ...(beside as never)));
+      try {
+        return await exchange.finish(await handler(request, ...(beside as never)));
+      } catch (error) {
+        return exchange.fail(error);
+      }
     };
   };
 }

@@ -75,6 +75,17 @@ export class Exchange implements Outcome {
     if (!this.#isUsed) return response;
     return amend(response, (headers) => this.writeHeaders(headers), this.#cookies !== undefined);
   }
+
+  /** For a handler that threw. A server's own 500 would lack the new cookie, and the old one is dead. */
+  async fail(error: unknown): Promise<Response> {
+    if (this.pending) await this.pending;
+    this.#isSent = true;
+    if (!this.#cookies) throw error;
+    // Some frameworks redirect so.
+    if (error instanceof Response) throw await this.finish(error);
+    console.error("brinkdb: the handler threw after it changed the session's cookie:", error);
+    return this.finish(new Response("Internal Server Error", { status: 500 }));
+  }
 }
 
 /** Checks what a session middleware was given. @internal */
