@@ -25,6 +25,28 @@ const WRITTEN_BY_HAND = /^(multi|exec|discard|quit|hello|auth|monitor|[ps]?(un)?
 const NUMERIC =
   /^(seconds|milliseconds|unix-.*|increment|decrement|offset|start|stop|end|count|index|cursor)$/;
 
+const ONE = ["key: Argument", "string | null"];
+const COUNTED = "key: Argument, count: number | bigint | string";
+const RANK = ["key: Argument, member: Argument", "number | null"];
+
+/**
+ * The parameters and result of common calls, where the table's result must cover every form.
+ * @type {Record<string, string[][]>}
+ */
+const NARROWER = {
+  lpop: [ONE, [COUNTED, "string[] | null"]],
+  rpop: [ONE, [COUNTED, "string[] | null"]],
+  spop: [ONE, [COUNTED, "string[]"]],
+  srandmember: [ONE, [COUNTED, "string[]"]],
+  hrandfield: [ONE, [`${COUNTED}, ...more: Argument[]`, "string[]"]],
+  zrandmember: [ONE, [`${COUNTED}, ...more: Argument[]`, "string[]"]],
+  lpos: [["key: Argument, element: Argument", "number | null"]],
+  zrank: [RANK],
+  zrevrank: [RANK],
+  zadd: [["key: Argument, score: number | bigint, member: Argument, ...more: Argument[]", "number"]],
+  sort: [["key: Argument", "string[]"]],
+};
+
 /** @returns {{ commands: Command[], constants: Record<string, number> }} */
 export function readTable() {
   const args = ["run", "--quiet", "--locked", "--all-features", "--example", "command-table"];
@@ -84,11 +106,9 @@ function method(command) {
   const outcome = !command.blocking ? "Outcome" : syntax.includes("BLOCK") ? "MaybeWaited" : "Waited";
   const [parent, sub] = name.split("|");
   const lead = sub ? [`subcommand: "${sub.toUpperCase()}" | "${sub}"`] : [];
-  return signatures({ ...command, arity: command.arity - Math.sign(command.arity) * lead.length })
-    .map(
-      (parameters) =>
-        `${doc}  ${parent}(${[...lead, ...parameters].join(", ")}): ${outcome}<${returns}, Mode>;\n`,
-    )
+  const general = signatures({ ...command, arity: command.arity - Math.sign(command.arity) * lead.length });
+  return [...(NARROWER[name] ?? []), ...general.map((list) => [[...lead, ...list].join(", "), returns])]
+    .map(([parameters, result]) => `${doc}  ${parent}(${parameters}): ${outcome}<${result}, Mode>;\n`)
     .join("");
 }
 

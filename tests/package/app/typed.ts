@@ -4,6 +4,8 @@ import { feedReplica, follow } from "brinkdb/replica";
 
 const db: Db = open({ maxMemory: "32mb", eviction: "allkeys-lfu" });
 export const value: string | null = db.get("key");
+export const popped: [string | null, string[] | null] = [db.rpop("list"), db.rpop("list", 2)];
+export const ranked: [number, number | null] = [db.zadd("board", 1, "ada"), db.zrank("board", "ada")];
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof BrinkError ? error.code : undefined;
 
