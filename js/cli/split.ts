@@ -11,6 +11,11 @@ function isSpace(byte: number): boolean {
   return byte === 32 || (byte >= 9 && byte <= 13);
 }
 
+/** Web pages put them for spaces. No command's name holds one, so that tells such a line from a value that does. */
+function hasNoBreakSpaces(line: Uint8Array): boolean {
+  return /^ *[\w.]*\xc2\xa0/.test(String.fromCharCode(...line.subarray(0, 32)));
+}
+
 /** The byte that the escape at `at` stands for, and the escape's length. */
 function unescaped(line: Uint8Array, at: number, quote: number): [byte: number, length: number] {
   const next = line[at + 1];
@@ -25,11 +30,15 @@ export function split(line: Uint8Array): Uint8Array[] {
   if (line.includes(0)) throw invalid('the line holds a zero byte; save it as UTF-8, or write "\\x00"');
   const words: Uint8Array[] = [];
   const bytes = new Uint8Array(line.length);
+  const isPasted = hasNoBreakSpaces(line);
+  const isNoBreak = (at: number): boolean => line[at] === 0xc2 && line[at + 1] === 0xa0;
+  const isGap = (at: number): boolean =>
+    isSpace(line[at] ?? 32) || (isPasted && (isNoBreak(at) || isNoBreak(at - 1)));
   let length = 0;
   for (let at = 0; at < line.length; at++) {
-    if (isSpace(line[at] as number)) continue;
+    if (isGap(at)) continue;
     const start = length;
-    for (let quote = 0; quote !== 0 || !isSpace(line[at] ?? 32); ) {
+    for (let quote = 0; quote !== 0 || !isGap(at); ) {
       const byte = line[at];
       if (byte === undefined) throw invalid(`the closing ${String.fromCharCode(quote)} is missing`);
       if (quote !== 0 && byte === BACKSLASH) {
@@ -41,7 +50,7 @@ export function split(line: Uint8Array): Uint8Array[] {
       at++;
       if (quote === 0 && (byte === QUOTE || byte === APOSTROPHE)) quote = byte;
       else if (byte !== quote) bytes[length++] = byte;
-      else if (isSpace(line[at] ?? 32)) quote = 0;
+      else if (isGap(at)) quote = 0;
       else throw invalid(`a space must follow the closing ${String.fromCharCode(quote)}`);
     }
     words.push(bytes.subarray(start, length));

@@ -108,3 +108,9 @@ test("--help and --version answer, and bad arguments are named", async () => {
     assert.match(stderr, message);
   }
 });
+
+test("a line pasted with no-break spaces runs, and a value keeps its own", async () => {
+  const pasted = 'RPUSH a "1 2" à'.replaceAll(" ", "\u00a0");
+  const { stdout } = await runWith(RUNTIMES.node, `${pasted}\nRPUSH a 3\u00a04\nLRANGE a 0 -1\n`);
+  assert.equal(Buffer.from(stdout, "latin1").toString(), "2\n3\n1\u00a02\nà\n3\u00a04\n");
+});
