@@ -56,6 +56,8 @@ class Copying {
   failed = 0;
   /** They expired, or were deleted, between being listed and being read. */
   gone = 0;
+  libraries = 0;
+  lacksLibraries = false;
   readonly #source: Side;
   readonly #target: Side;
   readonly #flags: string[];
@@ -71,6 +73,29 @@ class Copying {
     this.failed += keys;
     this.#progress.interrupt();
     complain(`not copied: database ${number}, with ${keysText(keys)}: ${why}`);
+  }
+
+  async functions(): Promise<void> {
+    const [source, target] = [this.#source, this.#target];
+    const [list, dump] = await at(source.place, () =>
+      source.caller.send([
+        ["FUNCTION", "LIST"],
+        ["FUNCTION", "DUMP"],
+      ]),
+    );
+    // Before Redis 7, and on some hosted servers, there is no such command.
+    if (!Array.isArray(list) || list.length === 0) return;
+    const policy = this.#flags.includes("REPLACE") ? "REPLACE" : "APPEND";
+    const restore = () => target.caller.send([["FUNCTION", "RESTORE", dump as Uint8Array, policy]]);
+    const [answer] = dump instanceof Error ? [dump] : await at(target.place, restore);
+    if (!(answer instanceof Error)) {
+      this.libraries = list.length;
+      return;
+    }
+    this.lacksLibraries = true;
+    this.#progress.interrupt();
+    const hint = answer.message.includes("already exists") ? "; give --force to replace it" : "";
+    complain(`not copied: the functions: ${answer.message}${hint}`);
   }
 
   async database(from: number, to: number): Promise<void> {
@@ -148,6 +173,7 @@ async function copyAll(source: Side, target: Side, force: boolean): Promise<numb
         else if (to === undefined || number === 0) await copying.database(number, to ?? number);
         else copying.skipDatabase(number, "TO names one database, which takes database 0");
       }
+      await copying.functions();
     });
   } catch (error) {
     if (!(error instanceof BrinkError)) throw error;
@@ -156,13 +182,16 @@ async function copyAll(source: Side, target: Side, force: boolean): Promise<numb
   const evicted = (await at(target.place, () => survey(target.caller))).evicted - target.evicted;
   if (evicted > 0)
     complain(`${target.place.name} evicted ${keysText(evicted)} meanwhile, for lack of memory`);
+  const { libraries } = copying;
+  const also =
+    libraries > 0 ? ` and ${libraries} ${libraries === 1 ? "library" : "libraries"} of functions` : "";
   const notes = [
-    `Copied ${keysText(copying.copied)} from ${source.place.name} to ${target.place.name}`,
+    `Copied ${keysText(copying.copied)}${also} from ${source.place.name} to ${target.place.name}`,
     ...(copying.gone > 0 ? [`${keysText(copying.gone)} expired or went meanwhile`] : []),
     ...(copying.failed > 0 ? [`${keysText(copying.failed)} could not be copied`] : []),
   ];
   process.stdout.write(`${notes.join("; ")}\n`);
-  return copying.failed > 0 || evicted > 0 ? 1 : 0;
+  return copying.failed > 0 || copying.lacksLibraries || evicted > 0 ? 1 : 0;
 }
 
 /** Resolves to the exit status. */

@@ -3,7 +3,7 @@ import process from "node:process";
 import { Connection } from "../client/connection.ts";
 import { type OpenOptions, startEngine } from "../client/db.ts";
 import { CHANNEL, type Store } from "../client/store.ts";
-import { platform } from "../platforms/server.ts";
+import { platform } from "../platforms/lua.ts";
 import { invalid } from "../runtime/error.ts";
 import { RespConnection } from "../server/connection.ts";
 import { openFile } from "../stores/file/open.ts";

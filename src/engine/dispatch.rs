@@ -117,7 +117,7 @@ impl Engine {
             return self.refuse(&error, "", out);
         }
         if self.keyspace.is_following()
-            && let Err(error) = self.admit_on_replica(row.spec.effect)
+            && let Err(error) = self.admit_on_replica(row)
         {
             return self.refuse(&error, "", out);
         }
@@ -178,7 +178,7 @@ impl Engine {
         self.keyspace.begin(database, row.spec.event);
         // It may have been queued, or have blocked, before the store became a replica.
         if self.keyspace.is_following() {
-            self.admit_on_replica(row.spec.effect)?;
+            self.admit_on_replica(row)?;
         }
         if row.spec.effect == Effect::Add {
             self.keyspace.reserve(estimate(args))?;

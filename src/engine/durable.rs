@@ -59,6 +59,7 @@ impl Engine {
         let records =
             open_commit(frame, number).ok_or(Error::Fixed("CORRUPT a commit is damaged or missing"))?;
         let outcome = self.keyspace.follow(records);
+        self.follow_libraries(frame);
         if outcome.is_err() {
             // Storage must not get a commit that cannot be loaded.
             (self.replication.is_loading, self.keyspace.journal.overflowed) = (true, true);

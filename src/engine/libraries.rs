@@ -22,6 +22,14 @@ impl Engine {
         self.forget_functions();
     }
 
+    /// A commit that changes the libraries holds their key. Any other that does costs only a compilation.
+    pub(super) fn follow_libraries(&mut self, _commit: &[u8]) {
+        #[cfg(feature = "lua")]
+        if self.scripts.registry.is_some() && _commit.windows(KEY.len()).any(|bytes| bytes == KEY) {
+            self.forget_functions();
+        }
+    }
+
     /// Drops what was compiled from the stored libraries, which have changed.
     pub(super) fn forget_functions(&mut self) {
         #[cfg(feature = "lua")]

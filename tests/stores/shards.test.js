@@ -8,7 +8,7 @@ import { prepare } from "./cloudflare/workerd.js";
 import { times, until } from "./suite/assert.js";
 import { cases } from "./suite.js";
 
-const CLASSES = { BRINK: "Counted", SMALL: "Small" };
+const CLASSES = { BRINK: "Counted", SMALL: "Small", SCRIPTED: "Scripted" };
 const entry = inRoot("tests/stores/shards/worker.js");
 
 const { call, kill } = await (await prepare(entry, CLASSES, { workers: 2 }))();

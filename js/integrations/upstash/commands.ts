@@ -9,7 +9,7 @@ export type Answer = { result: unknown } | { error: string };
 
 /** All callers share one client of the store, so none may leave anything on it or end it. */
 const STATEFUL =
-  /^(select|multi|exec|discard|(un)?watch|watch\.check|once\.[gs]et|hello|auth|reset|quit|monitor|client|[ps]?(un)?subscribe)$/i;
+  /^(select|multi|exec|discard|(un)?watch|watch\.check|script\.confine|once\.[gs]et|hello|auth|reset|quit|monitor|client|[ps]?(un)?subscribe)$/i;
 
 function wordOf(value: unknown): string | Uint8Array {
   if (typeof value === "string" || value instanceof Uint8Array) return value;

@@ -15,7 +15,7 @@ import { RedisClock } from "./clock.ts";
 import { Commands } from "./commands.ts";
 import { Connections, closed } from "./connections.ts";
 import { RedisDriver } from "./driver.ts";
-import { failure, textOf } from "./replies.ts";
+import { failure, lowerCase, textOf } from "./replies.ts";
 import { loneStepOf, type Request, requestsOf, unsupported, wordsOf } from "./requests.ts";
 import { type Parts, Rounds } from "./rounds.ts";
 import { runOnSessions, sessionPlacement } from "./sessions.ts";
@@ -162,12 +162,13 @@ export class RedisBackend implements Backend {
 
   /** A command's first key, by the engine's table. For a command that is not there, its first argument. */
   #keyOf(words: Words): Word | undefined {
+    if (/^(EVAL|FCALL)/.test(words[0])) return Number(lowerCase(words[2])) > 0 ? words[3] : undefined;
     const request = frameOf(["COMMAND", "GETKEYS", ...words]);
     const keys = readerOf(this.#parts.trials.run({ request }).reply).value(true);
     if (Array.isArray(keys)) return keys[0];
     const { message } = keys as BrinkError;
     if (message.includes("number of arguments")) throw arityError(words[0]);
     if (words[0] === "SPUBLISH") return words[1];
-    return message.includes("no key") ? undefined : words[/^(EVAL|FCALL)/.test(words[0]) ? 3 : 1];
+    return message.includes("no key") ? undefined : words[1];
   }
 }

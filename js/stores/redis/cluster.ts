@@ -3,12 +3,14 @@ import { BrinkError } from "../../runtime/error.ts";
 import { idOf } from "../swap/ids.ts";
 import type { Client, Word, Words } from "./clients/client.ts";
 import { tagOf } from "./keys.ts";
-import { textOf } from "./replies.ts";
+import { lowerCase, textOf } from "./replies.ts";
 
 type Merge = (replies: unknown[]) => unknown;
 
 const sum: Merge = (replies) => replies.reduce((total: number, reply) => total + Number(reply), 0);
 const first: Merge = (replies) => replies.find((reply) => reply !== null) ?? null;
+const onAll: Merge = (replies) =>
+  (replies as number[][]).reduce((all, own) => all.map((has, at) => has & (own[at] as number)));
 
 const ON_EACH_NODE = new Map<string, Merge>([
   ["DBSIZE", sum],
@@ -16,17 +18,28 @@ const ON_EACH_NODE = new Map<string, Merge>([
   ["RANDOMKEY", first],
   ["FLUSHALL", first],
   ["FLUSHDB", first],
+  ["SCRIPT load", first],
+  ["SCRIPT flush", first],
+  ["SCRIPT exists", onAll],
+  ["FUNCTION load", first],
+  ["FUNCTION delete", first],
+  ["FUNCTION restore", first],
+  ["FUNCTION flush", first],
 ]);
 const ON_EACH_SLOT = ["MGET", "DEL", "UNLINK", "EXISTS", "TOUCH"];
 /** A cursor is a node's own, times this, plus the node's place. */
 const MAX_NODES = 1024n;
 
-export function spansNodes([name]: Words): boolean {
-  return name === "SCAN" || ON_EACH_NODE.has(name);
+function mergeOf([name, sub]: Words): Merge | undefined {
+  return ON_EACH_NODE.get(name === "SCRIPT" || name === "FUNCTION" ? `${name} ${lowerCase(sub)}` : name);
+}
+
+export function spansNodes(words: Words): boolean {
+  return words[0] === "SCAN" || mergeOf(words) !== undefined;
 }
 
 export async function onEachNode(nodes: Client[], words: Words): Promise<unknown> {
-  const merge = ON_EACH_NODE.get(words[0]);
+  const merge = mergeOf(words);
   if (merge) return merge(await Promise.all(nodes.map((node) => node.send(words))));
   const [, given = "", ...options] = words;
   if (!/^\d{1,30}$/.test(textOf(given))) throw new BrinkError("ERR", "ERR invalid cursor");

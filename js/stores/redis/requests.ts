@@ -37,10 +37,12 @@ function isStep(name: string, words: Uint8Array[]): boolean {
 
 function admit(words: Words, client: Client): void {
   const [name] = words;
-  const full = name === "MEMORY" || name === "CLIENT" ? `${name} ${lowerCase(words[1]).toUpperCase()}` : name;
+  const full = /^(MEMORY|CLIENT|FUNCTION)$/.test(name)
+    ? `${name} ${lowerCase(words[1]).toUpperCase()}`
+    : name;
   if (REFUSED.test(full)) throw unsupported(full, " through this store");
-  if (name === "DUMP" && client.isTextOnly)
-    throw unsupported(name, " through @upstash/redis, which carries only text");
+  if (full.endsWith("DUMP") && client.isTextOnly)
+    throw unsupported(full, " through @upstash/redis, which carries only text");
   if (name === "WATCH.STAMP" && !client.connect) throw unsupported("watch()", " through @upstash/redis");
 }
 

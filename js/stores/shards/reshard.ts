@@ -68,6 +68,24 @@ async function checkFit(sources: readonly Shard[], count: number): Promise<void>
     throw new BrinkError("OOM", `the store holds ${used} bytes, and shards: ${count} has room for ${room}`);
 }
 
+/** Every shard has all libraries. They leave the old ones last, so that any step may be lost or repeated. */
+async function moveFunctions(sources: readonly Shard[], targets: readonly Shard[]): Promise<void> {
+  const dumps = new Map<string, Uint8Array>();
+  const holders: Shard[] = [];
+  await each(sources, async (source) => {
+    const [libraries, dump] = await askAll(source, [
+      ["FUNCTION", "LIST"],
+      ["FUNCTION", "DUMP"],
+    ]).catch((error) => (`${error.message}`.includes("brinkdb/lua") ? [[]] : Promise.reject(error)));
+    if ((libraries as Value[]).length === 0) return;
+    dumps.set((dump as Uint8Array).join(), dump as Uint8Array);
+    holders.push(source);
+  });
+  const restores = [...dumps.values()].map((dump) => ["FUNCTION", "RESTORE", dump, "REPLACE"]);
+  await each(targets, (target) => askAll(target, restores));
+  await each(holders, (holder) => ask(holder, ["FUNCTION", "FLUSH"]));
+}
+
 async function moveAll(
   fleet: Fleet,
   layout: Layout,
@@ -92,6 +110,7 @@ async function moveAll(
     settings.signal?.throwIfAborted();
   };
   await report(0);
+  await moveFunctions(sources, targets.shards);
   await each(sources, (source) => drain(source, targets, report));
 }
 

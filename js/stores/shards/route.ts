@@ -5,7 +5,9 @@ import type { Slots } from "./slots.ts";
 import { type Command, keywordOf } from "./wire.ts";
 
 /** They name no key, and every shard gives the same answer. Patterns are subscribed to on all shards. */
-const ANYWHERE = /^(ping|echo|time|multi|exec|command\|.*|cluster\|keyslot|config\|get|pubsub\|numpat)$/;
+const ANYWHERE =
+  /^(ping|echo|time|multi|exec|command\|.*|cluster\|keyslot|config\|get|pubsub\|numpat|function\|(list|dump|stats|kill)|script\|kill)$/;
+const SCRIPT = /^(eval|evalsha|fcall)(_ro)?$/;
 const [OPENING, CLOSING, STAR] = [0x7b, 0x7d, 0x2a];
 
 let keyless: Set<string> | undefined;
@@ -32,6 +34,16 @@ export function keylessName({ name, words }: Command): string | undefined {
   return keyless.has(long) ? long : undefined;
 }
 
+export function isScript({ name }: Command): boolean {
+  return SCRIPT.test(name);
+}
+
+/** The local engine has no Lua, and so no row that tells where a script's keys are. */
+function scriptSlots({ words }: Command, slots: Slots): number[] {
+  const count = Math.max(Number(keywordOf(words[2])), 0);
+  return words.slice(3, 3 + count).map((key) => slots.slotOf(key));
+}
+
 /** SORT also reads the keys that its patterns make, which have a known slot only behind a hash tag. */
 function patternSlots({ words }: Command, slots: Slots): number[] {
   const found: number[] = [];
@@ -52,6 +64,7 @@ function patternSlots({ words }: Command, slots: Slots): number[] {
 function slotsOf(command: Command, slots: Slots): number[] {
   const { name, words, packed } = command;
   if (name === "publish" || name === "spublish") return words.slice(1, 2).map((word) => slots.slotOf(word));
+  if (isScript(command)) return scriptSlots(command, slots);
   if (name === "move" || (name === "copy" && words.slice(3).some((word) => keywordOf(word) === "db")))
     throw unsupported("a database other than 0");
   const named = slots.slotsOf(packed);

@@ -1,9 +1,9 @@
 // One store over several backends, each of which holds a run of Redis Cluster's slots.
-import { concat, errorReplies, frameOf } from "../../runtime/bytes.ts";
+import { concat, errorReplies, frameOf, readerOf } from "../../runtime/bytes.ts";
 import { BrinkError } from "../../runtime/error.ts";
 import type { Stats } from "../../runtime/stats.ts";
 import type { Backend, Hearing } from "../backend.ts";
-import { keylessName, shardFor, unsupported } from "./route.ts";
+import { isScript, keylessName, shardFor, unsupported } from "./route.ts";
 import type { Slots } from "./slots.ts";
 import { spreadOf } from "./spread.ts";
 import { type Command, commandsOf, textOf } from "./wire.ts";
@@ -130,7 +130,13 @@ export class Router implements Backend {
     const command = step[0] as Command;
     const spread = step.length === 1 && spreadOf(keylessName(command) ?? command.name);
     if (spread) return spread(command, this.#shards, this.placement);
-    return this.#shardFor(step).send(concat(step.map(({ bytes }) => bytes)));
+    const [shard, frames] = [this.#shardFor(step), step.map(({ bytes }) => bytes)];
+    if (!step.some(isScript)) return shard.send(concat(frames));
+    // Each time, since a shard forgets it when it sleeps. One without Lua refuses this and the script alike.
+    const replies = await shard.send(concat([frameOf(["SCRIPT.CONFINE"]), ...frames]));
+    const reader = readerOf(replies);
+    reader.value(true);
+    return replies.subarray(reader.at);
   }
 
   #shardFor(commands: readonly Command[]): Backend {

@@ -118,7 +118,17 @@ export function spreadOf(name: string): Spread | undefined {
     case "flushdb":
     case "config|set":
     case "config|resetstat":
+    case "script|load":
+    case "script|flush":
+    case "function|load":
+    case "function|delete":
+    case "function|restore":
+    case "function|flush":
       return everywhere(([first]) => first as Value);
+    case "script|exists":
+      return everywhere((replies) =>
+        (replies as number[][]).reduce((all, own) => all.map((has, at) => has & (own[at] as number))),
+      );
     case "scan":
       return inTurn(1);
     case "memory|bigkeys":

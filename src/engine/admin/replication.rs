@@ -5,7 +5,7 @@ use super::{OK, ONLY_RESP};
 use crate::base::{Error, Result, check, number};
 use crate::commands::Effect;
 use crate::engine::Engine;
-use crate::engine::table::ClientCommand as Command;
+use crate::engine::table::{ClientCommand as Command, Row};
 use crate::keyspace::LEADING;
 use crate::protocol::{Args, Reply};
 
@@ -52,9 +52,12 @@ impl Default for Replication {
 
 impl Engine {
     #[cold]
-    pub(in crate::engine) fn admit_on_replica(&self, effect: Effect) -> Result {
+    pub(in crate::engine) fn admit_on_replica(&self, row: Row) -> Result {
+        let effect = row.spec.effect;
+        // A script may start. Each command that it calls comes here too.
+        let is_script = cfg!(feature = "lua") && matches!(row.spec.name, "eval" | "evalsha" | "fcall");
         check(
-            matches!(effect, Effect::None | Effect::Read),
+            is_script || matches!(effect, Effect::None | Effect::Read),
             "READONLY You can't write against a read only replica.",
         )?;
         check(

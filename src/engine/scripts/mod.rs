@@ -63,11 +63,19 @@ const COMMANDS: &[Command] = &[
         "Always fails: no command runs beside a script, which its budget stops instead. Needs brinkdb/lua.",
         "SCRIPT KILL",
     ),
+    Command::control("script.confine", 1, confine).doc(
+        "",
+        "\"OK\"",
+        "Keeps all later scripts to the slot of the keys that they are given. A sharded store sends it.",
+        "SCRIPT.CONFINE",
+    ),
 ];
 
 #[derive(Default)]
 pub struct Scripts {
     cache: Cache,
+    /// The store is a shard, where a key of another slot would be in the wrong place.
+    is_confined: bool,
     pub registry: Option<Box<registry::Registry>>,
 }
 
@@ -129,6 +137,12 @@ fn flush(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
     let _ = args.accept("sync") || args.accept("async");
     check(args.is_empty(), "ERR SCRIPT FLUSH only support SYNC|ASYNC option")?;
     engine.scripts.cache = Cache::default();
+    out.ok();
+    Ok(())
+}
+
+fn confine(engine: &mut Engine, _: Args, out: &mut Reply) -> Result {
+    engine.scripts.is_confined = true;
     out.ok();
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::base::limits::{self, SCRIPT_WORK_PER_MS};
 use crate::base::{Error, Result, check};
-use crate::commands::Effect;
+use crate::commands::{Effect, key_slot};
 use crate::engine::Engine;
 use crate::engine::table::{Row, Run};
 use crate::keyspace::estimate;
@@ -56,6 +56,8 @@ struct Caller<'a> {
     is_read_only: bool,
     /// The size of the uncommitted log at which the script is stopped.
     log_limit: usize,
+    /// The first key that the script was given.
+    home: Option<&'a [u8]>,
 }
 
 /// Splits `numkeys key... arg...`.
@@ -94,6 +96,7 @@ impl Engine {
         let (max_memory, overdraft) = (self.keyspace.max_memory, self.keyspace.overdraft);
         // Room is made first, so that no key is evicted between the script's reads and its writes.
         let has_room = is_read_only
+            || self.keyspace.is_following()
             || match self.keyspace.reserve(estimate(call.keys) + estimate(call.args)) {
                 Err(Error::NeedsRoom(bytes)) => overdraft > 0 || self.keyspace.make_room(bytes),
                 _ => true,
@@ -106,7 +109,8 @@ impl Engine {
         let (database, limits) = (self.client().database, self.script_limits());
         let log_limit = self.logged_bytes() + limits::max_commit(max_memory) / 2;
         vm.seed(self.keyspace.rng.next());
-        vm.run(call, &mut Caller { engine: self, is_read_only, log_limit }, limits, out);
+        let home = call.keys.first().copied();
+        vm.run(call, &mut Caller { engine: self, is_read_only, log_limit, home }, limits, out);
         self.client().database = database;
         self.keyspace.overdraft = overdraft;
         Ok(())
@@ -136,7 +140,25 @@ impl Caller<'_> {
             !self.is_read_only || !(writes(row) || matches!(row.spec.name, "publish" | "spublish")),
             "ERR Write commands are not allowed from read-only scripts.",
         )?;
+        check(
+            !self.engine.scripts.is_confined || self.stays_home(row, args),
+            "CROSSSLOT On shards, a script may use only keys and channels in the slot of the keys that it is given",
+        )?;
         Ok((row, args))
+    }
+
+    fn stays_home(&self, row: Row, args: &[&[u8]]) -> bool {
+        let is_home = |key: &&[u8]| self.home.map(key_slot) == Some(key_slot(key));
+        match row.spec.name {
+            "publish" | "spublish" => args.iter().take(1).all(is_home),
+            // They would see one shard, and seem to see the store.
+            "keys" | "scan" | "dbsize" | "randomkey" | "flushall" | "flushdb" | "swapdb" | "move"
+            | "select" => false,
+            "sort" | "sort_ro" if args.iter().skip(1).any(|word| word.contains(&b'*') && !is_home(word)) => {
+                false
+            }
+            _ => row.spec.keys_in(args).unwrap_or_default().iter().all(is_home),
+        }
     }
 }
 

@@ -2,12 +2,14 @@
 import { env } from "cloudflare:workers";
 import * as brink from "brinkdb";
 import { BrinkObject, connect, reshard } from "brinkdb/cloudflare";
+import { engine } from "brinkdb/lua";
 import { serving } from "../cloudflare/actions.js";
 import { times } from "../suite/assert.js";
 import { runCase } from "../suite.js";
 import { check, fill } from "./contents.js";
 import { resharding } from "./resharding.js";
 import { routing } from "./routing.js";
+import { scripts } from "./scripts.js";
 
 export class Counted extends BrinkObject {
   #calls = 0;
@@ -31,7 +33,11 @@ export class Small extends BrinkObject {
   static options = { maxMemory: "1mb" };
 }
 
-const scenarios = { ...routing, ...resharding };
+export class Scripted extends BrinkObject {
+  static options = { engine };
+}
+
+const scenarios = { ...routing, ...resharding, ...scripts };
 const open = (shards, name) => connect(env.BRINK, { name, shards });
 // At the top of the module, where there is neither I/O nor randomness.
 const limiter = brink.rateLimiter(open(8, "limits"), { name: "api", limit: 25, window: "365d" });
