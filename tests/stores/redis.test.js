@@ -203,6 +203,26 @@ test("a value that Brink did not write fails only the calls on its key, and is l
   assert.equal(await admin.get("limit:api:{a}"), "somebody else's value");
 });
 
+test("a sound frame behind a damaged version fails only the calls on its key", async (t) => {
+  await limiterOn(await open(t)).limit("a");
+  await admin.setrange("limit:api:{a}", 2, " é ");
+  const api = limiterOn(await open(t));
+  const calls = [fails(() => api.limit("a"), "CORRUPT"), api.limit("b")];
+  assert.equal((await Promise.all(calls))[1].remaining, 99);
+});
+
+test("calls made together each get their own answer, whatever the length of their keys", async (t) => {
+  const [api, other] = [limiterOn(await open(t), 1000), limiterOn(await open(t), 1000)];
+  const keys = times(60, (at) => `${"é".repeat(5 * at)}k`);
+  const take = (limiter) => Promise.all(keys.map((key, at) => limiter.limit(key, { cost: at + 1 })));
+  for (const [before, limiter] of [api, api, other, api].entries()) {
+    assert.deepEqual(
+      (await take(limiter)).map(({ remaining }) => remaining),
+      keys.map((_, at) => 1000 - (before + 1) * (at + 1)),
+    );
+  }
+});
+
 test("a full Redis fails a step with OOM", async (t) => {
   const api = limiterOn(await open(t));
   await admin.config("SET", "maxmemory", 1);

@@ -14,6 +14,7 @@ const CALL_KEYS = 48;
 const CALL_BYTES = 512 * 1024;
 /** The script reads a call's values whole, in one command, if they are thought to be no more than this. */
 const WHOLE_BYTES = 16 * 1024;
+const VERSION = /* @__PURE__ */ new RegExp(`^[!-~]{${VERSION_LENGTH}}`);
 
 export interface Known extends Check {
   readonly id: string;
@@ -65,14 +66,17 @@ export function missing(id: string, key: Uint8Array): Known {
 function found({ id, key }: Known, value: unknown): Known {
   if (value === null) return missing(id, key);
   const text = textOf(value);
-  let frame: Uint8Array;
-  try {
-    frame = bytesOf(atob(text.slice(VERSION_LENGTH + 1)));
-  } catch {
-    // The engine refuses an empty frame as damaged.
-    frame = new Uint8Array();
-  }
+  // The engine refuses an empty frame as damaged, so a version that would upset the script is never sent.
+  const frame = (VERSION.test(text) && decoded(text.slice(VERSION_LENGTH + 1))) || new Uint8Array();
   return { id, key, frame, version: text.slice(0, VERSION_LENGTH), until: undefined };
+}
+
+function decoded(base64: string): Uint8Array | undefined {
+  try {
+    return bytesOf(atob(base64));
+  } catch {
+    return undefined;
+  }
 }
 
 function written({ id, key }: Known, { frame, deadline }: Sealed, version: string): Known {
@@ -98,23 +102,26 @@ function describe({ swaps, keys }: Batch, receipt: Word, turn: number, version: 
       knownBytes += known.frame?.length ?? 0;
     }
   }
-  words.push(`${turn}`, keys <= 2 * CALL_KEYS && knownBytes <= WHOLE_BYTES ? "1" : "");
+  // Each word costs the library and Redis more than its bytes do, so the small ones go as one.
+  const termsAt =
+    words.push(`${turn}`, keys <= 2 * CALL_KEYS && knownBytes <= WHOLE_BYTES ? "1" : "", "") - 1;
+  const terms: string[] = [];
   const head = version + NO_RANK;
   for (let at = 0, end = 0; at < swaps.length; at++) {
     const swap = swaps[at] as Swap;
     if (at === end) {
       while (isAlike(swap, swaps[end])) end++;
-      words.push(`${end - at} ${swap.uses.length} ${swap.rank} ${swap.time} ${swap.latest}`);
+      terms.push(`${end - at}`, `${swap.uses.length}`, `${swap.rank}`, "", `${swap.time}`, `${swap.latest}`);
     }
     for (const { known, write } of swap.uses) {
-      const expected = known.version ?? "";
-      if (!write || write.deadline === 0) words.push(expected, write ? "-" : "", "");
-      else {
-        const until = write.deadline + MAX_LAG_MS;
-        words.push(expected, head + btoa(idOf(write.frame)), Number.isFinite(until) ? `${until}` : "");
-      }
+      const isSet = write !== undefined && write.deadline !== 0;
+      const expires = isSet && Number.isFinite(write.deadline);
+      terms.push(known.version ?? "", expires ? `${write.deadline + MAX_LAG_MS}` : "");
+      words.push(isSet ? head + btoa(idOf(write.frame)) : write ? "-" : "");
     }
   }
+  terms.push("");
+  words[termsAt] = terms.join(" ");
   return words;
 }
 

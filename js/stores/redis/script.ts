@@ -18,9 +18,10 @@ export const UNTIMELY = "3";
  *
  *     KEYS   the receipt, then each swap's keys
  *     ARGV   the call's number, or 0 if it writes nothing; 1 if its values are few and small enough to read whole
- *            for each run of like swaps, one word: how many they are, the count of keys in each, their rank (-1 if
- *              they only read), and the earliest and latest time
- *            for each of their keys the version that it must have, a new value ("" none, "-" delete) and a deadline
+ *            the terms, as pairs with a space after each half: for each run of like swaps, how many they are and the
+ *              count of keys in each, their rank (-1 if they only read) and nothing, the earliest and latest time,
+ *              and then for each of their keys the version that it must have and a deadline
+ *            each key's new value ("" none, "-" delete)
  *     reply  microseconds, 1 for a repeat, an outcome for each swap, then each key that differs and its value
  *
  * The receipt holds the outcomes of the last call that used it, so a repeat gets those and changes nothing. A swap
@@ -39,17 +40,20 @@ if turn > 0 and values[1] then
   if last > turn then return redis.error_reply('ERR this call was given up') end
   if last == turn then kept = outcomes end
 end
-local reply, outcomes, met, n, k, a = {micros, kept and 1 or 0, ''}, {}, {}, 0, 1, 3
-while ARGV[a] do
-  local swaps, count, rank, from, to = string.match(ARGV[a], '(%d+) (%d+) (%S+) (%d+) (%d+)')
+local reply, outcomes, met, deadlines, n, k = {micros, kept and 1 or 0, ''}, {}, {}, {}, 0, 1
+local read = string.gmatch(ARGV[3], '(%S*) (%S*) ')
+for swaps, count in read do
+  local rank, from, to = read() + 0, read()
   local timely = (now < from + 0 or now > to + 0) and '${UNTIMELY}' or '${DONE}'
-  count, rank, a = count + 0, rank + 0, a + 1
+  count = count + 0
   for _ = 1, swaps + 0 do
     n = n + 1
     local outcome = kept and sub(kept, n, n) or timely
-    for i = 1, kept and outcome == '${DONE}' and 0 or count do
-      local key, value, version = KEYS[k + i], values[k + i], ARGV[a + 3 * i - 3]
-      if not value or met[key] or byte(value, ${VERSION_LENGTH + 1}) ~= 48 or sub(value, 1, ${VERSION_LENGTH}) ~= version then
+    local isMade = kept and outcome == '${DONE}'
+    for i = 1, count do
+      local key, value, version, deadline = KEYS[k + i], values[k + i], read()
+      local isPlain = value and not met[key] and byte(value, ${VERSION_LENGTH + 1}) == 48
+      if not isMade and not (isPlain and sub(value, 1, ${VERSION_LENGTH}) == version) then
         local head = redis.pcall('GETRANGE', key, '0', '${VERSION_LENGTH}')
         if head.err and sub(head.err, 1, 9) ~= 'WRONGTYPE' then return head end
         local held = head.err and 0 or (byte(head, ${VERSION_LENGTH + 1}) or 48) - 48
@@ -65,15 +69,15 @@ while ARGV[a] do
           outcome = '${OUTRANKED}'
         end
       end
-      met[key] = true
+      met[key], deadlines[i] = true, deadline
     end
     for i = 1, not kept and outcome == '${DONE}' and count or 0 do
-      local key, value, deadline = KEYS[k + i], ARGV[a + 3 * i - 2], ARGV[a + 3 * i - 1]
+      local key, value, deadline = KEYS[k + i], ARGV[k + i + 2], deadlines[i]
       if deadline ~= '' then call('SET', key, value, 'PXAT', deadline)
       elseif value == '-' then call('DEL', key)
       elseif value ~= '' then call('SET', key, value) end
     end
-    outcomes[n], k, a = outcome, k + count, a + 3 * count
+    outcomes[n], k = outcome, k + count
   end
 end
 reply[3] = table.concat(outcomes)
