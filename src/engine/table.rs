@@ -103,7 +103,7 @@ impl CommandTable {
 
     fn add(&mut self, group: &'static str, spec: &'static Spec, run: Run) {
         debug_assert!(
-            self.rows.iter().all(|row| row.spec.name != spec.name),
+            self.position(&spec.name.as_bytes().split(|&byte| byte == b'|').collect::<Vec<_>>()).is_none(),
             "{} is in the table twice",
             spec.name
         );
