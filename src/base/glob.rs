@@ -3,6 +3,17 @@
 //! Only the last star is ever retried, so no pattern costs more than its length times the text's, and
 //! nothing recurses.
 
+use super::limits::MAX_GLOB;
+use super::{Result, check};
+
+/// A caller's pattern, unless it could take too long to match.
+#[inline(never)]
+pub fn bounded(pattern: &[u8]) -> Result<&[u8]> {
+    let start = &pattern[..pattern.len().saturating_sub(MAX_GLOB)];
+    let is_plain = start.iter().all(|byte| !matches!(byte, b'*' | b'['));
+    check(is_plain, "TOOLARGE a pattern takes at most 1024 bytes from its first * or [").map(|()| pattern)
+}
+
 pub fn matches(pattern: &[u8], text: &[u8]) -> bool {
     // In Redis, two stars do not match the empty string.
     if text.is_empty() {

@@ -25,6 +25,14 @@ pub fn max_reply(max_memory: usize) -> usize {
     (max_memory + max_memory / 2).clamp(16 * MB, MAX_STRING + MB)
 }
 
+/// The bytes that one command may go over. Only one that goes over the same data again and again comes near.
+pub fn max_work(max_memory: usize) -> u64 {
+    8 * max_reply(max_memory) as u64
+}
+
+/// A glob from its first `*` or `[` on, which may be gone over for each byte that it is matched with.
+pub const MAX_GLOB: usize = KB;
+
 /// The most that RESTORE unpacks before it knows whether there is room: a payload may be 88 times smaller.
 pub fn max_restored(max_memory: usize) -> usize {
     max_memory.saturating_mul(2).min(MAX_STRING + MB)

@@ -117,6 +117,8 @@ fn bitop(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
         len = len.max(source.len());
         sources.push(source);
     }
+    // Short sources are padded, and sixteen bytes take about as long as one does elsewhere.
+    db.afford(len as u64 / 16 * sources.len() as u64)?;
     out.count(len);
     let result = combine(operation, &sources, len);
     let mut slot = db.slot(destination);

@@ -104,6 +104,7 @@ fn pfmerge(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
 }
 
 fn union(db: &Keyspace, keys: &[&[u8]]) -> Result<Registers> {
+    db.afford_keys(keys)?;
     let mut registers = Registers::default();
     for key in keys {
         if let Some(counter) = db.text(key)? {

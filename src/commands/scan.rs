@@ -51,7 +51,7 @@ impl<'a> Scan<'a> {
         let mut scan = Self { count: 10, no_values: false, pattern: None, type_name: None };
         while let Some(word) = args.keyword() {
             match word.lower() {
-                b"match" => scan.pattern = Some(args.bytes()?),
+                b"match" => scan.pattern = Some(glob::bounded(args.bytes()?)?),
                 b"count" => match args.integer()? {
                     ..=0 => return Err(Error::Syntax),
                     count => scan.count = number::saturate(count),
@@ -98,7 +98,7 @@ fn scan(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
 }
 
 fn keys(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
-    let pattern = args.bytes()?;
+    let pattern = glob::bounded(args.bytes()?)?;
     let (list, mut len) = (out.open_array(), 0);
     db.scan(0, usize::MAX, &mut |entry| {
         if glob::matches(pattern, entry.key()) {

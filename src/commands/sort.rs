@@ -82,6 +82,7 @@ impl<'a> Query<'a> {
             rows.len() as u64 * self.gets.len() as u64 <= MAX_SORT_LOOKUPS,
             "TOOLARGE SORT returns at most 33554432 values; use LIMIT or fewer GET patterns",
         )?;
+        afford_look_ups(db, &self.gets, &rows)?;
         Ok(rows)
     }
 
@@ -126,9 +127,13 @@ fn elements(value: &Value, reverse: bool, offset: usize, count: usize) -> Result
 
 /// The indexes of the elements, by weight and then by name. A missing weight is zero, or before all text.
 fn order(db: &Keyspace, elements: &[&[u8]], by: &[u8], alpha: bool, descending: bool) -> Result<Vec<usize>> {
-    let (mut key, mut texts, mut scores) = (Vec::new(), Vec::new(), Vec::new());
+    afford_look_ups(db, &[by], elements)?;
+    let (mut key, mut texts, mut scores, mut weighed) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for element in elements {
         let weight = look_up(db, by, element, &mut key);
+        // Equal elements share one weight, however long it is.
+        weighed += weight.unwrap_or_default().len() as u64;
+        db.afford(weighed)?;
         if alpha {
             texts.push(weight);
         } else {
@@ -148,6 +153,14 @@ fn score(weight: Option<&[u8]>) -> Result<f64> {
     score
         .map(|score| score + 0.0)
         .ok_or(Error::Fixed("ERR One or more scores can't be converted into double"))
+}
+
+/// Each pattern is spelled out with each element.
+#[inline(never)]
+fn afford_look_ups(db: &Keyspace, patterns: &[&[u8]], elements: &[&[u8]]) -> Result {
+    let spelled =
+        |all: &[&[u8]], times: usize| all.iter().map(|it| it.len() as u64).sum::<u64>() * times as u64;
+    db.afford(spelled(patterns, elements.len()) + spelled(elements, patterns.len()))
 }
 
 /// The string, or after `->` the hash field, that the pattern names with the element for its first star.

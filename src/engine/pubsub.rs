@@ -123,6 +123,9 @@ fn subscribe(engine: &mut Engine, args: Args, out: &mut Reply, kind: usize) -> R
         engine.topics.bytes + estimate(args.rest()) <= MAX_SUBSCRIBED_BYTES,
         "TOOLARGE there are too many subscriptions",
     )?;
+    if kind == PATTERN {
+        args.rest().iter().try_for_each(|pattern| glob::bounded(pattern).map(drop))?;
+    }
     for name in args.rest() {
         engine.join(kind, name);
         confirm(engine, b"subscribe", kind, Some(name), out);
@@ -162,6 +165,7 @@ fn publish(engine: &mut Engine, mut args: Args, out: &mut Reply, kind: usize) ->
 
 fn list(engine: &mut Engine, mut args: Args, out: &mut Reply, kind: usize) -> Result {
     let pattern = args.optional();
+    glob::bounded(pattern.unwrap_or_default())?;
     finish_subcommand(args, "PUBSUB", if kind == SHARD { "SHARDCHANNELS" } else { "CHANNELS" })?;
     let names = engine.topics.by_kind[kind].iter().map(|topic| &topic.name[..]);
     out.bulks(

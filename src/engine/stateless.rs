@@ -60,12 +60,14 @@ fn stamp_of(db: &Keyspace, key: &[u8]) -> i64 {
 }
 
 fn stamp(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    engine.keyspace.afford_keys(args.rest())?;
     out.array(args.len());
     args.rest().iter().for_each(|key| out.integer(stamp_of(&engine.keyspace, key)));
     Ok(())
 }
 
 fn check(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
+    engine.keyspace.afford_keys(args.rest())?;
     for [key, stamp] in args.pairs()? {
         let has_changed = number::parse_i64(stamp) != Some(stamp_of(&engine.keyspace, key));
         engine.watch_key(key, has_changed)?;

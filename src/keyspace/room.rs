@@ -5,8 +5,8 @@
 //! evicted under it, and one that is refused has changed nothing.
 
 use super::{Database, Entry, Keyspace, Order};
-use crate::base::limits::{EVICTION_SAMPLES, reserve_for_growth};
-use crate::base::{Error, Result};
+use crate::base::limits::{EVICTION_SAMPLES, max_work, reserve_for_growth};
+use crate::base::{Error, Result, check};
 
 /// Enough room to store each of `items` as a key, a member or a value.
 pub fn estimate(items: &[&[u8]]) -> u64 {
@@ -23,6 +23,21 @@ impl Keyspace {
     /// The bytes of deleted values that are still being freed.
     pub fn freeing_bytes(&self) -> usize {
         self.garbage.bytes()
+    }
+
+    /// Checks that one command may go over so many bytes.
+    #[inline(never)]
+    pub fn afford(&self, bytes: u64) -> Result {
+        check(bytes <= max_work(self.max_memory), "TOOLARGE the command asks for too much work")
+    }
+
+    /// The same for the values of `keys`, which may name one value any number of times.
+    #[inline(never)]
+    pub fn afford_keys(&self, keys: &[&[u8]]) -> Result {
+        if keys.len() <= 8 {
+            return Ok(());
+        }
+        self.afford(keys.iter().map(|key| self.peek(key).map_or(0, Entry::bytes) as u64).sum())
     }
 
     /// Checks that `bytes` of new data fit. Call it before the command's first change.

@@ -56,6 +56,7 @@ impl<'a> Request<'a> {
         check(args.len().is_multiple_of(2), unbalanced)?;
         check(has_group == grouped, "ERR Missing GROUP option for XREADGROUP")?;
         (request.keys, request.ids) = args.rest().split_at(args.len() / 2);
+        db.afford_keys(request.keys)?;
         if request.most == 0 {
             request.most = usize::MAX;
         }

@@ -164,7 +164,9 @@ impl<'a> Plan<'a> {
             with_scores: false,
             limit: usize::MAX,
         };
-        for key in args.take(count)? {
+        let keys = args.take(count)?;
+        db.afford_keys(keys)?;
+        for key in keys {
             plan.sources.push((Source::at(db, key)?, 1.0));
         }
         let merges_scores = operation != Operation::Diff && output != Output::Count;
@@ -196,6 +198,9 @@ impl<'a> Plan<'a> {
         // The smallest bounds an intersection. Sums round as Redis's do only in this order too.
         if operation != Operation::Diff {
             sort_by(&mut plan.sources, |a, b| a.0.len().cmp(&b.0.len()));
+        }
+        if operation != Operation::Union {
+            db.afford(plan.sources[0].0.len() as u64 * count as u64)?;
         }
         Ok(plan)
     }

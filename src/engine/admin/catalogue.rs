@@ -123,7 +123,10 @@ fn list(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
     if args.accept("filterby") {
         let filter = choice(&mut args, &["pattern", "module", "aclcat"]).ok_or(Error::Syntax)?;
         // No command belongs to a module or an ACL category.
-        pattern = Some(args.bytes()?).filter(|_| filter == 0).unwrap_or_default().to_ascii_lowercase();
+        pattern = Some(glob::bounded(args.bytes()?)?)
+            .filter(|_| filter == 0)
+            .unwrap_or_default()
+            .to_ascii_lowercase();
     }
     args.finish()?;
     let mut names = top_names(&engine.table);

@@ -48,7 +48,7 @@ fn get(engine: &mut Engine, args: Args, out: &mut Reply) -> Result {
     let mut unmatched = named();
     let mut found = Vec::new();
     for pattern in args.rest() {
-        let pattern = pattern.to_ascii_lowercase();
+        let pattern = glob::bounded(pattern)?.to_ascii_lowercase();
         found.extend(unmatched.extract_if(.., |(name, _)| glob::matches(&pattern, name)));
     }
     out.map(found.len());

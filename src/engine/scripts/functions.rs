@@ -168,7 +168,7 @@ fn list(engine: &mut Engine, mut args: Args, out: &mut Reply) -> Result {
             b"withcode" if !with_code => with_code = true,
             b"libraryname" if pattern.is_none() => {
                 let given = args.optional().ok_or(Error::Fixed("ERR library name argument was not given"))?;
-                pattern = Some(given.to_ascii_lowercase());
+                pattern = Some(glob::bounded(given)?.to_ascii_lowercase());
             }
             _ => return Err(Error::ending_in("ERR Unknown argument ", option.raw)),
         }
