@@ -130,6 +130,10 @@ pub const IDLE_LINGER: Millis = 60_000;
 
 /// The largest whole number that JavaScript tells from the next.
 pub const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
+/// A clock that steps back this far is waited for. It is above what time servers correct, and is the longest stall.
+pub const CLOCK_SLACK: Millis = 10_000;
+/// The same where hosts share keys. One that took a faster host's time for a step back would let it refill limits.
+pub const SHARED_CLOCK_SLACK: Millis = 86_400_000;
 /// Fencing tokens follow the clock until the year 2223, which leaves 10^15 safe integers to count on with.
 pub const MAX_TOKEN_TIME: Millis = 8_000_000_000_000;
 /// How long a free lock is kept for the first in line: many round trips, yet a short delay if that one has died.

@@ -88,10 +88,20 @@ impl Engine {
         true
     }
 
+    /// Timeouts were counted on the old clock, so they end early sooner than late by the whole step.
     #[cold]
-    pub(super) fn time_out(&mut self) {
+    #[inline(never)]
+    pub(super) fn step_back(&mut self, now: Millis) {
+        if self.keyspace.step_back(now) {
+            self.time_out(Millis::MAX);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn time_out(&mut self, now: Millis) {
         while let Some(&Reverse((deadline, id))) = self.waiting.timeouts.peek()
-            && deadline <= self.keyspace.now()
+            && deadline <= now
         {
             self.waiting.timeouts.pop();
             if self.clients.contains(id) && self.blocked_until(ClientId(id)) == Some(Some(deadline)) {

@@ -116,8 +116,11 @@ impl Engine {
     #[inline]
     pub fn tick(&mut self, now: Millis, budget: usize) {
         self.keyspace.advance(now);
+        if now < self.keyspace.now() {
+            self.step_back(now);
+        }
         if self.waiting.next_timeout().is_some_and(|deadline| deadline <= self.keyspace.now()) {
-            self.time_out();
+            self.time_out(self.keyspace.now());
         }
         self.keyspace.upkeep(budget);
         self.spread_news();

@@ -2,6 +2,7 @@
 //! the memory ledger, the deadlines, WATCH, notifications and the log right.
 
 mod capture;
+mod clock;
 mod database;
 mod edit;
 mod entry;
@@ -37,7 +38,7 @@ use self::journal::Journal;
 use self::notices::Notices;
 use self::swap::Swap;
 use self::watches::{ReadyKey, Watches};
-use crate::base::limits::{DATABASES, MAX_CLOCK};
+use crate::base::limits::DATABASES;
 use crate::base::{Hasher, Millis, Result, Rng};
 use crate::record::op;
 use crate::value::{Collection, Tuning};
@@ -64,6 +65,8 @@ pub struct Keyspace {
     garbage: Garbage,
     watches: Watches,
     now: Millis,
+    /// When the clock was first read or last stepped back, or the data was loaded. See `clock.rs`.
+    steady_since: Millis,
     /// See `follow.rs`.
     horizon: Millis,
     /// There is no upkeep to do before this time.
@@ -95,6 +98,7 @@ impl Keyspace {
             garbage: Garbage::default(),
             watches: Watches::default(),
             now: 0,
+            steady_since: 0,
             horizon: LEADING,
             next_upkeep: Millis::MAX,
             changed: false,
@@ -118,21 +122,6 @@ impl Keyspace {
         assert!(self.used_bytes() == 0);
         self.tuning.hasher = Hasher::new(seed[0], seed[1]);
         self.rng = Rng::new(seed[2]);
-    }
-
-    /// The time, which stands still within a command or transaction.
-    #[inline]
-    pub fn now(&self) -> Millis {
-        self.now
-    }
-
-    /// Moves the clock, but never backwards.
-    #[inline]
-    pub fn advance(&mut self, now: Millis) {
-        if now > self.now {
-            self.now = now.min(MAX_CLOCK);
-            self.usage.advance(self.now);
-        }
     }
 
     /// Starts a command on the database with this number.

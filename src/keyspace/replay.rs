@@ -57,6 +57,7 @@ impl Keyspace {
             self.retire(old);
             self.watches.touch_where(index, |_, _| true);
         }
+        self.steady_since = self.now;
         self.schedule(0);
     }
 

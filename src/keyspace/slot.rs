@@ -90,6 +90,11 @@ impl Slot<'_> {
         self.space.now
     }
 
+    #[inline]
+    pub fn keyspace(&self) -> &Keyspace {
+        self.space
+    }
+
     /// Counts the lookup as a hit or a miss, for a command that returns what it finds.
     pub fn count_read(&self) {
         self.space.count_read(self.exists());

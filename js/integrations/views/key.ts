@@ -20,7 +20,9 @@ export class VisitorKey {
   /** Requests do not share one promise: on Workers, that of a cancelled request would never settle. */
   get(): string | Promise<string> {
     const now = this.#channel.now();
-    return this.#key !== undefined && now - this.#checkedAt < RECHECK_MS ? this.#key : this.#agree(now);
+    return this.#key !== undefined && Math.abs(now - this.#checkedAt) < RECHECK_MS
+      ? this.#key
+      : this.#agree(now);
   }
 
   /** Offers this isolate's key, and takes the one that was offered first. */

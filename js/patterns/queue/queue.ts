@@ -106,7 +106,7 @@ export class Queue<Data = unknown> {
     const patience = wait === Number.POSITIVE_INFINITY ? wait : duration("wait", wait, 0);
     const signal = abortSignal(options.signal);
     const { channel } = this.#home;
-    const until = patience === 0 ? 0 : channel.now() + patience;
+    let until = patience === 0 ? 0 : channel.now() + patience;
     this.#serials ??= new Serials();
     for (;;) {
       signal?.throwIfAborted();
@@ -126,7 +126,10 @@ export class Queue<Data = unknown> {
         }
       }
       const [due, bell] = reply;
-      const left = until - channel.now();
+      const now = channel.now();
+      // The clock may have stepped back.
+      until = Math.min(until, now + patience);
+      const left = until - now;
       if (due === 0) await nextTurn();
       else if (left <= 0) return null;
       else await this.#park(Math.min(left, due < 0 ? left : due), bell, signal);

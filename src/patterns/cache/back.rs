@@ -10,7 +10,7 @@
 use super::record::{Name, Record};
 use super::span;
 use crate::base::Result;
-use crate::base::limits::{CACHE_BATCH_BYTES, CACHE_BATCH_PER_SWAP, MAX_CACHE_BATCH};
+use crate::base::limits::{CACHE_BATCH_BYTES, CACHE_BATCH_PER_SWAP, MAX_CACHE_BATCH, SHARED_CLOCK_SLACK};
 use crate::keyspace::{Content, Entry, Keyspace};
 use crate::protocol::{Args, Reply};
 use crate::value::Zset;
@@ -58,7 +58,7 @@ pub fn take(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let count = args.integer_in(0..=MAX_CACHE_BATCH, "ERR a batch holds at most 10000 entries")? as usize;
     let key = name.sibling(b'?', b"");
     let (holder, until) = lease(db, &key)?;
-    if holder != owner && until > db.now() {
+    if holder != owner && until > db.now() && until < db.now() + span + SHARED_CLOCK_SLACK {
         out.nil();
         return Ok(());
     }

@@ -92,7 +92,7 @@ fn reserve(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     item.store(db)?;
     hold.store(db, &item)?;
     hold.count(db, &item, 1)?;
-    numbers::reply(out, &[item.last_hold, until])
+    numbers::reply(out, &[item.last_hold, until - item.lead])
 }
 
 fn settle(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {

@@ -1,7 +1,7 @@
 //! An item and its holds, each a string of [`numbers`]. All keys of an item start with its own.
 //!
 //! ```text
-//! <key>           | 0xFA | stock | ceiling | sold | last hold | latest time |
+//! <key>           | 0xFA | stock | ceiling | sold | last hold | latest time | lead |
 //! <key>h<number>  | 0xFB | secret | quantity | until | buyer
 //! <key>u<buyer>   a tally of the buyer's holds and purchases
 //! <key>a0, <key>b<time>, <key>c<time>, <key>d<time>    the tallies of all holds
@@ -30,21 +30,35 @@ pub struct Item<'a> {
     pub last_hold: i64,
     /// Never before the last write, so a clock that steps back revives no hold whose stock has gone to another.
     pub now: Millis,
+    /// How far the item's times are ahead of the store's. Tallies are keyed by time, so they cannot be moved back.
+    pub lead: Millis,
 }
 
 impl<'a> Item<'a> {
-    pub fn load(db: &Keyspace, key: &'a [u8]) -> Result<Self> {
-        let mut fields = [0; 5];
+    pub fn load(db: &mut Keyspace, key: &'a [u8]) -> Result<Self> {
+        let mut fields = [0; 6];
         let exists = numbers::load(db, key, ITEM, &mut fields)?.is_some();
-        let [stock, ceiling, sold, last_hold, latest] = fields;
-        let now = db.now().max(latest.min(MAX_CLOCK));
-        Ok(Self { key, exists, stock, ceiling, sold, last_hold, now })
+        let [stock, ceiling, sold, last_hold, latest, lead] = fields;
+        let (latest, lead) = (latest.min(MAX_CLOCK), lead.min(MAX_CLOCK));
+        let step = db.lead(latest - lead);
+        let lead = lead + step;
+        let item =
+            Self { key, exists, stock, ceiling, sold, last_hold, now: latest.max(db.now() + lead), lead };
+        if step > 0 {
+            item.store(db)?;
+        }
+        Ok(item)
     }
 
     /// Each step's first change. It needs no room if the item exists, and no later change is refused any.
     pub fn store(&self, db: &mut Keyspace) -> Result {
-        let fields = [self.stock, self.ceiling, self.sold, self.last_hold, self.now];
+        let fields = [self.stock, self.ceiling, self.sold, self.last_hold, self.now, self.lead];
         numbers::store(db, self.key, ITEM, &fields, b"", None)
+    }
+
+    /// The deadline of a key that is needed `until` then.
+    pub fn deadline(&self, until: Millis) -> Option<Millis> {
+        (until != FOREVER).then_some(until - self.lead)
     }
 
     pub fn held(&self, db: &Keyspace) -> Result<i64> {
@@ -76,7 +90,7 @@ impl Hold {
 
     pub fn store(&self, db: &mut Keyspace, item: &Item) -> Result {
         let (fields, buyer) = ([self.secret, self.quantity, self.until], &self.buyer[item.key.len() + 1..]);
-        numbers::store(db, &self.key, HOLD, &fields, buyer, tally::deadline(self.until))
+        numbers::store(db, &self.key, HOLD, &fields, buyer, item.deadline(self.until))
     }
 
     /// Checks the types of the keys that [`count`](Self::count) changes. Returns what the buyer holds and has bought,
@@ -89,11 +103,12 @@ impl Hold {
     /// Adds it to the tallies, or takes it out of them if `sign` is negative.
     pub fn count(&self, db: &mut Keyspace, item: &Item, sign: i64) -> Result {
         let change = sign * self.quantity;
+        let deadline = item.deadline(self.until);
         if self.until != FOREVER {
-            tally::hold(db, item.key, self.until, change, item.now)?;
+            tally::hold(db, item.key, self.until, change, item.now, deadline)?;
         }
         if self.buyer.len() > item.key.len() + 1 {
-            tally::add(db, &self.buyer, self.until, change, item.now, self.until)?;
+            tally::add(db, &self.buyer, self.until, change, item.now, deadline)?;
         }
         Ok(())
     }

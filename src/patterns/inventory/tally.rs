@@ -9,7 +9,6 @@
 //! above in 256. A hold is added to one slot on each level. What is held after an instant is, on each level, the slots
 //! after that instant's own, in the one node that spans it. A node expires with its last hold.
 
-use super::FOREVER;
 use crate::base::{Error, Millis, Result};
 use crate::keyspace::Keyspace;
 use crate::patterns::numbers::numbered;
@@ -38,7 +37,14 @@ pub fn after(db: &Keyspace, key: &[u8], present: i64) -> Result<(i64, usize)> {
 }
 
 /// Adds to a slot, or takes from it, and keeps the tally at least `until`. The caller has reserved the room.
-pub fn add(db: &mut Keyspace, key: &[u8], slot: i64, change: i64, present: i64, until: Millis) -> Result {
+pub fn add(
+    db: &mut Keyspace,
+    key: &[u8],
+    slot: i64,
+    change: i64,
+    present: i64,
+    until: Option<Millis>,
+) -> Result {
     let entries = entries(db, key)?;
     let (mut at, mut sum) = (entries.len(), change);
     // Holds come in the order of time, so the slot is most often the last.
@@ -59,17 +65,13 @@ pub fn add(db: &mut Keyspace, key: &[u8], slot: i64, change: i64, present: i64, 
     bytes[9..].copy_from_slice(&(sum as u32).to_le_bytes());
     let mut tally = db.slot(key);
     if !tally.exists() {
-        return tally.put_text(&bytes, deadline(until));
+        return tally.put_text(&bytes, until);
     }
     tally.splice((1 + at * ENTRY) as u64, ENTRY, &bytes[1..])?;
-    if tally.deadline().is_some_and(|old| old < until) {
-        tally.set_deadline(deadline(until));
+    if tally.deadline().is_some_and(|old| until.is_none_or(|until| old < until)) {
+        tally.set_deadline(until);
     }
     Ok(())
-}
-
-pub fn deadline(until: Millis) -> Option<Millis> {
-    (until != FOREVER).then_some(until)
 }
 
 /// The key of the node that spans `time`.
@@ -88,9 +90,16 @@ pub fn held(db: &Keyspace, item: &[u8], time: Millis) -> Result<i64> {
 }
 
 /// Changes the quantity of an item that is held `until` then.
-pub fn hold(db: &mut Keyspace, item: &[u8], until: Millis, change: i64, now: Millis) -> Result {
+pub fn hold(
+    db: &mut Keyspace,
+    item: &[u8],
+    until: Millis,
+    change: i64,
+    now: Millis,
+    deadline: Option<Millis>,
+) -> Result {
     for (level, (_, shift)) in LEVELS.iter().enumerate() {
-        add(db, &node(item, level, until), until >> shift, change, now >> shift, until)?;
+        add(db, &node(item, level, until), until >> shift, change, now >> shift, deadline)?;
     }
     Ok(())
 }

@@ -41,7 +41,7 @@ impl<'a> Limit<'a> {
         let Self { key, rule, cost } = *self;
         let mut slot = db.slot(key);
         let stored = slot.text()?;
-        let mut state = State::load(stored, rule, slot.now())?;
+        let mut state = State::load(stored, rule, slot.keyspace())?;
         let (available, was_blocked) = (state.meter.remaining(), state.blocked_for() > 0);
         let mut verdict = Verdict { limit: rule.limit, remaining: available, reset: 0, retry: 0, delay: 0 };
         let changes;
@@ -61,7 +61,7 @@ impl<'a> Limit<'a> {
             verdict.remaining = if state.blocked_for() > 0 { 0 } else { available };
         }
         verdict.reset = state.until_reset();
-        if !changes {
+        if !changes && !state.has_moved {
             return Ok(verdict);
         }
 

@@ -124,7 +124,7 @@ fn store(db: &mut Keyspace, changes: &[Change]) -> Result {
 }
 
 fn load<'a>(db: &'a Keyspace, key: &[u8], rule: Rule) -> Result<State<'a>> {
-    State::load(db.peek(key).map(|entry| entry.text()).transpose()?, rule, db.now())
+    State::load(db.peek(key).map(|entry| entry.text()).transpose()?, rule, db)
 }
 
 /// Splits the arguments into limits of `words` each, no two with the same key.

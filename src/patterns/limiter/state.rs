@@ -17,6 +17,7 @@ use super::meter::Meter;
 use super::rule::{Algorithm, Rule};
 use crate::base::limits::{MAX_CLOCK, MAX_QUOTA_AREA, MAX_SPAN};
 use crate::base::{Error, Millis, Result, varint};
+use crate::keyspace::Keyspace;
 
 const TAG: u8 = 0xb0;
 const FOOTER: usize = 10;
@@ -24,6 +25,8 @@ const FOOTER: usize = 10;
 pub struct State<'a> {
     pub meter: Meter<'a>,
     pub blocked_until: u64,
+    /// Its times were moved back with the clock, so it must be stored even if nothing is taken.
+    pub has_moved: bool,
 }
 
 /// All of a state's bytes but the log's that are stored already.
@@ -53,12 +56,20 @@ impl Ending {
 
 impl<'a> State<'a> {
     #[inline(always)]
-    pub fn load(stored: Option<&'a [u8]>, rule: Rule, now: Millis) -> Result<Self> {
+    pub fn load(stored: Option<&'a [u8]>, rule: Rule, db: &Keyspace) -> Result<Self> {
+        let now = db.now();
         let Some(stored) = stored else {
-            return Ok(Self { meter: Meter::unused(rule, now as u64), blocked_until: 0 });
+            return Ok(Self { meter: Meter::unused(rule, now as u64), blocked_until: 0, has_moved: false });
         };
         let Some(mut state) = Self::decode(stored, rule) else { return Err(Error::WrongType) };
         let meter = &mut state.meter;
+        if meter.now > now as u64 {
+            let lead = db.lead(meter.now as Millis) as u64;
+            meter.now -= lead;
+            meter.log.first.time = meter.log.first.time.saturating_sub(lead);
+            meter.log.last = meter.log.last.saturating_sub(lead);
+            (state.blocked_until, state.has_moved) = (state.blocked_until.saturating_sub(lead), lead > 0);
+        }
         if meter.rule.algorithm != rule.algorithm || meter.rule.window != rule.window {
             meter.previous = meter.previous.min(MAX_QUOTA_AREA / meter.rule.window);
             let load = meter.load().min(rule.capacity);
@@ -144,8 +155,11 @@ impl<'a> State<'a> {
             }
             _ => {}
         }
-        (window > 0 && now <= MAX_CLOCK as u64 && first_age >= last_age)
-            .then_some(Self { meter, blocked_until })
+        (window > 0 && now <= MAX_CLOCK as u64 && first_age >= last_age).then_some(Self {
+            meter,
+            blocked_until,
+            has_moved: false,
+        })
     }
 }
 

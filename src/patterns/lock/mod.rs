@@ -1,4 +1,4 @@
-//! The lock commands. A lease is a key that holds its token, and whose deadline is the lease's.
+//! The lock commands. A lease is a key that holds its token and the time of writing, and whose deadline is the lease's.
 //!
 //! Tokens, and the tickets of waiters, come from one counter for all locks of a name: the fence. Each is above the
 //! fence, which outlives leases and restarts, whatever the clock does. For a store that has lost its fence, each is
@@ -14,7 +14,7 @@ use crate::commands::Command;
 use crate::keyspace::{Keyspace, estimate};
 use crate::protocol::{Args, Reply};
 
-/// The tags of a lease and of a fence. Each holds one of [`numbers`].
+/// The tags of a lease and of a fence. Each is a string of [`numbers`].
 const LEASE: u8 = 0xf8;
 const FENCE: u8 = 0xf9;
 
@@ -40,10 +40,21 @@ pub const COMMANDS: &[Command] = &[
 ];
 
 /// Zero if the lock is free.
-fn holder(db: &Keyspace, key: &[u8]) -> Result<i64> {
-    let mut token = [0];
-    numbers::load(db, key, LEASE, &mut token)?;
-    Ok(token[0])
+fn holder(db: &mut Keyspace, key: &[u8]) -> Result<i64> {
+    loop {
+        let mut lease = [0; 2];
+        numbers::load(db, key, LEASE, &mut lease)?;
+        let lead = db.lead(lease[1]);
+        if lead == 0 {
+            return Ok(lease[0]);
+        }
+        grant(db, key, lease[0], lease_end(db, key).unwrap_or(0) - lead)?;
+    }
+}
+
+#[inline(never)]
+fn grant(db: &mut Keyspace, key: &[u8], token: i64, until: Millis) -> Result {
+    numbers::store(db, key, LEASE, &[token, db.now()], b"", Some(until))
 }
 
 fn lease_end(db: &Keyspace, key: &[u8]) -> Option<Millis> {
@@ -75,7 +86,7 @@ fn acquire(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     if is_free && line.at(db, 0).is_none_or(|first| first == ticket) {
         line.leave(db, ticket)?;
         numbers::store(db, fence, FENCE, &[token], b"", None)?;
-        numbers::store(db, key, LEASE, &[token], b"", Some(now + ttl))?;
+        grant(db, key, token, now + ttl)?;
         line.tend(db, 0, true)?;
         return numbers::reply(out, &[token, now + ttl, 0, 0, 0]);
     }
@@ -93,7 +104,7 @@ fn extend(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let mut until = db.now() + parse(&mut args, 1, MAX_SPAN)?;
     if holder(db, key)? == token {
         let (line, is_sooner) = (Line::open(db, key)?, lease_end(db, key) > Some(until));
-        db.slot(key).set_deadline(Some(until));
+        grant(db, key, token, until)?;
         line.tend(db, 0, is_sooner)?;
     } else {
         until = 0;

@@ -2,7 +2,7 @@
 //!
 //! | Key | Type | Holds |
 //! |---|---|---|
-//! | jobs | hash | Each id's [`Job`]. The empty field is a job that holds only the last serial. |
+//! | jobs | hash | Each id's [`Job`]. The empty field is a job that holds the last serial, and as its token a time just after the last that was set. |
 //! | data | hash | Each id's data |
 //! | ready | sorted set | Jobs by precedence |
 //! | delayed | sorted set | Jobs by the time when they come due |
@@ -37,9 +37,14 @@ pub const KEYS: usize = 8;
 /// Later than any clock, and exact in JavaScript.
 pub const NEVER: Millis = 1 << 52;
 
+const STAMP_AHEAD: Millis = 100;
+
 pub struct Queue<'a> {
     pub db: &'a mut Keyspace,
     pub now: Millis,
+    /// The serial and the time in the empty field.
+    pub serial: u64,
+    stamp: Millis,
     keys: &'a [&'a [u8]; KEYS],
 }
 
@@ -54,7 +59,35 @@ impl<'a> Queue<'a> {
                 _ => _ = entry.get::<Zset>()?,
             }
         }
-        Ok(Self { now: db.now(), db, keys })
+        Ok(Self { now: db.now(), db, keys, serial: 0, stamp: 0 })
+    }
+
+    /// Reads the empty field, and moves all times back if the clock has stepped back.
+    pub fn catch_up(&mut self) -> Result {
+        let Some(Job { serial, token, .. }) = self.job(b"")? else { return Ok(()) };
+        (self.serial, self.stamp) = (serial, token as Millis);
+        let lead = self.db.lead(self.stamp);
+        if lead == 0 {
+            return Ok(());
+        }
+        // Lowering the scores from the first on leaves the rest at their ranks.
+        for set in DELAYED..BELL {
+            let mut rank = self.due(set);
+            while let Some((member, time)) = self.at(set, rank) {
+                let member = member.to_vec();
+                self.place(set, &member, Some((time as Millis).saturating_sub(lead)))?;
+                rank += 1;
+            }
+        }
+        self.stamp()
+    }
+
+    /// Stores the empty field. Its time is ahead, so that a busy queue seldom has to.
+    #[inline(never)]
+    pub fn stamp(&mut self) -> Result {
+        self.stamp = self.now + STAMP_AHEAD;
+        let head = Job { serial: self.serial, token: self.stamp as u64, ..Job::default() };
+        self.write(JOBS, b"", Some(&head.encode(b"")))
     }
 
     #[inline(never)]
@@ -120,6 +153,9 @@ impl<'a> Queue<'a> {
     /// Sets a member's score, or removes it.
     #[inline(never)]
     pub fn place(&mut self, set: usize, member: &[u8], score: Option<Millis>) -> Result {
+        if score.is_some() && self.stamp < self.now {
+            self.stamp()?;
+        }
         let mut set = self.db.edit_or_create::<Zset>(self.keys[set])?;
         match score {
             Some(score) => _ = set.insert(member, score as f64),

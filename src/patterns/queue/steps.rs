@@ -38,8 +38,9 @@ pub fn add(queue: &mut Queue, mut args: Args, out: &mut Reply) -> Result {
     )?;
     queue.db.reserve((data.len() + 3 * id.len() + OVERHEAD) as u64)?;
 
-    let mut job = Job { serial: queue.job(b"")?.map_or(0, |last| last.serial) + 1, ..Job::default() };
-    queue.write(JOBS, b"", Some(&job.encode(b"")))?;
+    queue.serial += 1;
+    queue.stamp()?;
+    let mut job = Job { serial: queue.serial, ..Job::default() };
     queue.write(DATA, id, Some(data))?;
     (job.precedence, job.attempts) = ((MAX_PRIORITY - priority) as u64, attempts);
     queue.put(id, &job, b"", if delay == 0 { READY } else { DELAYED }, queue.now + delay)

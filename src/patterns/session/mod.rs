@@ -153,15 +153,19 @@ fn get(db: &mut Keyspace, mut args: Args, out: &mut Reply) -> Result {
     let mut slot = db.slot(name.0);
     let now = slot.now();
     let record = slot.text()?.map(Record::decode).transpose()?;
-    let Some(mut record) = record.filter(|record| lifetime.expiry(record, now) > now) else {
-        return gone(db, name, out);
-    };
+    let Some(mut record) = record else { return gone(db, name, out) };
+    // One that was made before the clock stepped back counts as made, and last used, at the step.
+    let lead = if record.created > now { slot.keyspace().lead(record.created) } else { 0 };
+    record.created -= lead;
     let expires = lifetime.expiry(&record, now);
+    if expires <= now || (lead > 0 && record.created + lifetime.idle <= now) {
+        return gone(db, name, out);
+    }
     let is_close = |old: &Millis| changes.is_empty() && (0..step).contains(&(expires - old));
     let expires = slot.deadline().filter(is_close).unwrap_or(expires);
     let outlives_index = !record.user.is_empty() && expires > record.indexed_until;
     out.array(4);
-    if changes.is_empty() && !outlives_index {
+    if changes.is_empty() && !outlives_index && lead == 0 {
         record.reply(expires, out);
         slot.set_deadline(Some(expires));
         return Ok(());

@@ -38,6 +38,21 @@ export const clocks = [
     },
   },
   {
+    name: "after a year forwards and back, limits refill and locks end in their own time",
+    async run({ brink, fromKv, kv }) {
+      let now = START + 360 * 86_400_000;
+      const store = fromKv(kv, { clock: () => now });
+      const api = brink.rateLimiter(store, { name: "api", algorithm: "sliding-log", limit: 1, window: "1m" });
+      const guard = brink.locks(store, { ttl: "1m" });
+      const passes = async () => [(await api.limit("u1")).allowed, (await guard.acquire("k")) !== null];
+      await passes();
+      now = START;
+      equal(await passes(), [false, false]);
+      now += 60_000;
+      equal(await passes(), [true, true]);
+    },
+  },
+  {
     name: "a clock that is a day ahead does not end other hosts' sessions",
     async run({ brink, fromKv, kv, store }) {
       const logins = brink.sessions(store);

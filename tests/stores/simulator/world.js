@@ -134,11 +134,12 @@ export class World {
     same(contents(this.#inside), contents(this.#model), "after a restore");
   }
 
-  /** A running store ignores a clock that goes back. After a restart, what had expired may be there again. */
+  /** A clock that goes back changes no key. After a restart, what had expired may be there again. */
   async #turnBack() {
     const expected = contents(this.#model);
     same(contents(this.#inside), expected, "before the clock went back");
-    this.#now -= this.#g.pick([1, 2000, 100 * HOUR]);
+    const step = this.#g.pick([1, 2000, 100 * HOUR]);
+    this.#now -= step;
     same(contents(this.#inside), expected, "after the clock went back");
     await this.#restart();
     const found = contents(this.#inside);
@@ -147,6 +148,8 @@ export class World {
       if (type !== "hash") assert.deepEqual(found[key][2], value);
     }
     this.#tally("clock set back");
+    // The patterns count from the store's opening after a large step, and the model does not share its restarts.
+    if (step > HOUR) this.#now += step;
     await this.#adopt();
   }
 
