@@ -84,6 +84,14 @@ test("a step that ioredis sends again is made once, though another has written t
   assert.equal((await other.peek("u1")).remaining, 97);
 });
 
+test("a leaderboard's increment that ioredis sends again counts once", async (t) => {
+  const board = brink.leaderboard(await open(t, link.url), { name: "resent" });
+  await board.increment("ada", 1.5);
+  link.loseReply(async () => {});
+  assert.equal(await board.increment("ada", 2), 3.5);
+  assert.equal((await board.rank("ada")).score, 3.5);
+});
+
 test("a lock that was won, and lost while ioredis reconnected, is not reported as won", async (t) => {
   const [guard, other] = [brink.locks(await open(t, link.url)), brink.locks(await open(t))];
   await guard.acquire("warm");

@@ -1,16 +1,27 @@
 // Standard commands, passed on to Redis in the order of their calls.
 import { BLOCKING, COMMAND_NAMES } from "../../generated/commands.ts";
 import { BrinkError } from "../../runtime/error.ts";
+import { idOf } from "../swap/ids.ts";
 import type { Client, Word, Words } from "./clients/client.ts";
 import { checkSlot, onEachNode, onEachSlot, spansNodes, spansSlots } from "./cluster.ts";
 import type { Connections } from "./connections.ts";
+import { randomName } from "./driver.ts";
 import { errorTokens, failure, inResp2, lowerCase, textOf, tokensOf } from "./replies.ts";
+import { RECEIPT_MS } from "./script.ts";
 
 /** Libraries round integers beyond 2^53, so such a count is read back as text in the same step. */
 const COUNTER = /^(H?INCRBY|INCR|DECR|DECRBY)$/;
 const COUNT = `local n = redis.pcall(ARGV[1], KEYS[1], unpack(ARGV, 2))
 if type(n) ~= 'number' or math.abs(n) < 2^53 then return n end
 return ARGV[1] == 'HINCRBY' and redis.call('HGET', KEYS[1], ARGV[2]) or redis.call('GET', KEYS[1])`;
+/** A library may send a call again, and the receipt answers that. In a cluster it is named here, behind any prefix. */
+const SCORE = `local slot = KEYS[1]:match('{([^}]+)}') or KEYS[1]
+local receipt = KEYS[2] or '~receipt:{' .. slot .. '}' .. ARGV[3]
+local score = redis.call('GET', receipt)
+if score then return score end
+score = redis.pcall('ZINCRBY', KEYS[1], ARGV[1], ARGV[2])
+if type(score) == 'string' then redis.call('SET', receipt, score, 'PX', ${RECEIPT_MS}) end
+return score`;
 const STAMP =
   "return redis.sha1hex((redis.call('DUMP', KEYS[1]) or '') .. redis.call('PEXPIRETIME', KEYS[1]))";
 
@@ -35,7 +46,12 @@ function isCounter(words: Words): boolean {
   );
 }
 
-function outgoing(words: Words): Words {
+function outgoing(words: Words, client: Client): Words {
+  if (words[0] === "ZINCRBY" && words.length === 4 && idOf(words[1] as Uint8Array).startsWith("board:")) {
+    const id = randomName() + randomName();
+    const keys = [words[1] as Word, ...(client.primaries ? [] : [`~receipt:${id}`])];
+    return ["EVAL", SCORE, `${keys.length}`, ...keys, ...words.slice(2), id];
+  }
   return isCounter(words) ? ["EVAL", COUNT, "1", words[1] as Word, words[0], ...words.slice(2)] : words;
 }
 
@@ -78,7 +94,7 @@ export class Commands {
       const keys = [...watched, ...commands.flatMap((words) => this.#keyOf(words) ?? [])];
       const [key] = keys;
       if (this.#client.primaries) checkSlot(keys);
-      const sent = commands.map(outgoing);
+      const sent = commands.map((words) => outgoing(words, this.#client));
       const replies = await this.#inTurn(check !== undefined, () =>
         check ? this.#guarded(sent, check) : this.#client.transact(sent, key),
       );
@@ -108,7 +124,7 @@ export class Commands {
     if (isWide) return onEachNode((await client.primaries?.()) ?? [], words);
     if (client.home && /^PUB(LISH|SUB)$/.test(words[0])) return (await client.home()).send(words);
     if (client.primaries && spansSlots(words)) return onEachSlot(client, words);
-    if (!mayBlock(words)) return client.send(outgoing(words), this.#keyOf(words));
+    if (!mayBlock(words)) return client.send(outgoing(words, client), this.#keyOf(words));
     // In a transaction it takes what is there, and does not hold up the user's connection.
     const reply = (await client.transact([words], this.#keyOf(words)))?.[0];
     return (

@@ -125,7 +125,7 @@ function describe({ swaps, keys }: Batch, receipt: Word, turn: number, version: 
   return words;
 }
 
-function randomName(): string {
+export function randomName(): string {
   return btoa(idOf(crypto.getRandomValues(new Uint8Array(6))));
 }
 
