@@ -2,10 +2,10 @@
 import { Queue, Worker } from "bullmq";
 import Redis from "ioredis";
 import { startRedis } from "../../tests/support/redis.js";
-import { compare, median } from "../measure.js";
+import { compare, median, rounds } from "../measure.js";
 
 const JOBS = 5000;
-const ROUNDS = 5;
+const MILLIS = 2000;
 const CONCURRENCY = 16;
 const MEMBERS = 100_000;
 const data = { to: "ada@example.com", template: "welcome" };
@@ -13,14 +13,14 @@ const data = { to: "ada@example.com", template: "welcome" };
 /** Jobs a second, from the first add until a worker has handled the last. */
 async function rate(add, work, jobs = JOBS) {
   const rates = [];
-  for (let round = -1; round < ROUNDS; round++) {
+  for (const counts of rounds(MILLIS, 5)) {
     const { promise, resolve } = Promise.withResolvers();
     let left = jobs;
     const start = performance.now();
     await Promise.all(Array.from({ length: jobs }, add));
     const stop = work(async () => void (--left === 0 && resolve()));
     await promise;
-    if (round >= 0) rates.push((jobs * 1000) / (performance.now() - start));
+    if (counts) rates.push((jobs * 1000) / (performance.now() - start));
     await stop();
   }
   return median(rates);
