@@ -32,4 +32,5 @@ express()
 
 new Redis({ Connector: connector(db) });
 new Upstash(requester(db));
-new Hono().mount("/redis", restHandler(db, { token: "test" }));
+const rest = restHandler(db, { token: "test", basePath: "/redis" });
+new Hono().all("/redis/*", (c) => rest(c.req.raw));
