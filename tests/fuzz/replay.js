@@ -1,12 +1,12 @@
 // Repeats on the wasm, where sizes have 32 bits, the steps that store.rs has noted.
 import { createReadStream } from "node:fs";
 import { createInterface } from "node:readline";
-import { open } from "brinkdb/lua";
+import { BrinkError, open } from "brinkdb/lua";
 import { serve } from "brinkdb/node";
 import { connectResp } from "../support/resp.js";
 import { NOW } from "./seeds.js";
 
-/** Yields the steps, from its `open` on, of each input that traps. */
+/** Yields the steps, from its `open` on, of each input that traps or leaves a snapshot that does not open. */
 export async function* traps(trace) {
   let [db, now, lines] = [undefined, NOW, []];
   const steps = {
@@ -40,7 +40,8 @@ export async function* traps(trace) {
     try {
       await steps[step](...words.map((word) => Buffer.from(word, "hex")));
     } catch (error) {
-      if (error.code !== "CRASHED") continue;
+      if (!(error instanceof BrinkError) && error.code !== "ECONNRESET") throw error;
+      if (error.code !== "CRASHED" && (step !== "check" || error.code === "OOM")) continue;
       yield lines;
       lines = [];
     }

@@ -26,7 +26,12 @@ for (const [name, inputs] of Object.entries(await seeds(commands))) {
   }
 
   const log = openSync(`${work}/${name}/log`, "w");
-  const flags = [`-dict=${work}/dictionary`, `-artifact_prefix=${findings}/`, "-timeout=5"];
+  const flags = [
+    `-dict=${work}/dictionary`,
+    `-artifact_prefix=${findings}/`,
+    "-timeout=5",
+    "-len_control=20",
+  ];
   const fuzz = (args, env) =>
     spawnSync(program, [...flags, ...args], {
       stdio: ["ignore", log, log],
