@@ -103,8 +103,10 @@ export function wasmBindgen() {
 export function packages() {
   /** @param {string} file */
   const read = (file) => (existsSync(inRoot(file)) ? JSON.parse(readFileSync(inRoot(file), "utf8")) : {});
+  /** A package may write its version with a "v", which the lock file drops. @param {string} path */
+  const installed = (path) => read(`${path}/package.json`).version?.replace(/^v/, "");
   const current = Object.entries(read("package-lock.json").packages).every(
-    ([path, { version, optional }]) => !path || optional || read(`${path}/package.json`).version === version,
+    ([path, { version, optional }]) => !path || optional || installed(path) === version,
   );
   // Without --ignore-scripts npm would run `prepare`, which is this script.
   if (!current) run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
