@@ -1,7 +1,4 @@
-/** Writes as many whole characters as fit, as UTF-8, and returns the count of bytes. */
-export interface TextSink {
-  write(text: string, at: number): number;
-}
+import type { TextSink } from "./writer.ts";
 
 /** What differs between runtimes. Each entry in js/entries/ supplies one. */
 export interface Platform {

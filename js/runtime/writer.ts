@@ -2,12 +2,16 @@
 import { HANDLE_LENGTH } from "../generated/commands.ts";
 import { pack } from "./bytes.ts";
 import { BrinkError, invalid, kindOf } from "./error.ts";
-import type { TextSink } from "./platform.ts";
 import { copyAscii, encodeShort, WIDEST } from "./utf8.ts";
 
 /** Up to here, copying char codes beats a call to `encodeInto`. */
 const SHORT = 48;
 const encoder = /* @__PURE__ */ new TextEncoder();
+
+/** Writes as many whole characters as fit, as UTF-8, and returns the count of bytes. */
+export interface TextSink {
+  write(text: string, at: number): number;
+}
 
 /** The memory that a writer writes into. */
 export interface Backing {
