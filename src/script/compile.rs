@@ -5,7 +5,7 @@ use rilua::vm::closure::{Closure, LuaClosure};
 use rilua::vm::instructions::{Instruction, MAXARG_BX, MAXARG_SBX, OpCode, index_k, is_k};
 use rilua::vm::proto::Proto;
 use rilua::vm::state::LuaState;
-use rilua::{LuaResult, ProtoRef, Val, runtime_error};
+use rilua::{LuaError, LuaResult, ProtoRef, Val, runtime_error};
 
 use super::guard::guard;
 use super::values::{argument, function, give, put_field, string};
@@ -32,7 +32,12 @@ pub fn compile(state: &mut LuaState, code: &[u8], name: &str) -> LuaResult<Val> 
     })?;
     budget::room(state, prepared.tokens.saturating_mul(TOKEN_BYTES))?;
     budget::spend(state, prepared.tokens.saturating_mul(TOKEN_WORK))?;
-    let mut proto = rilua::compiler::compile(&prepared.text, name)?;
+    let mut proto = rilua::compiler::compile(&prepared.text, name).map_err(|mut error| {
+        if let LuaError::Syntax(error) = &mut error {
+            source::requote(code, error.line, &mut error.message);
+        }
+        error
+    })?;
     let unit =
         Unit { guard: function(state, guard), was_split: prepared.was_split, may_yield: prepared.may_yield };
     finish(state, ProtoRef::make_mut(&mut proto), &unit)?;

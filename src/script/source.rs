@@ -198,6 +198,19 @@ fn ends_list(rest: &[u8]) -> bool {
     })
 }
 
+/// Puts a hexadecimal numeral back as it was written, in a syntax error that quotes its decimal.
+pub fn requote(code: &[u8], line: u32, message: &mut String) {
+    let line = code.split(|&byte| byte == b'\n').nth((line as usize).saturating_sub(1)).unwrap_or_default();
+    for hex in tokens(line).map(|at| &line[at]).filter(|token| matches!(token, [b'0', b'x' | b'X', ..])) {
+        let Some(number) = float::nearest(hex) else { continue };
+        let quoted = [b"'", float::Text::new(number).as_bytes(), b"'"].concat();
+        if message.as_bytes().ends_with(&quoted) {
+            let end = message.len() - 1;
+            return message.replace_range(end + 2 - quoted.len()..end, &String::from_utf8_lossy(hex));
+        }
+    }
+}
+
 fn apply(code: &[u8], mut edits: Vec<Edit>) -> Vec<u8> {
     sort_by(&mut edits, |a, b| (a.at, a.end).cmp(&(b.at, b.end)));
     // The space keeps rilua from taking a first line that starts with `#` for a shebang.
