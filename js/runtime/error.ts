@@ -20,6 +20,10 @@ export function invalid(message: string): BrinkError {
   return new BrinkError("INVALID", message);
 }
 
+export function storeClosed(): BrinkError {
+  return new BrinkError("CLOSED", "the store is closed");
+}
+
 /** Names the kind of a value for a message, without showing it. */
 export function kindOf(value: unknown): string {
   if (value === null || value === undefined) return String(value);

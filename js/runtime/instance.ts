@@ -1,6 +1,6 @@
 // One wasm instance of the engine; src/wasm/mod.rs is its other side.
 import { type Core, instantiate } from "../generated/glue.js";
-import { BrinkError, invalid, kindOf } from "./error.ts";
+import { BrinkError, invalid, kindOf, storeClosed } from "./error.ts";
 import { Executor, type Upkeep } from "./executor.ts";
 import type { Listener } from "./listener.ts";
 import * as box from "./mailbox.ts";
@@ -240,7 +240,7 @@ export class Instance implements Backing, Upkeep {
   }
 
   #gone(): BrinkError {
-    return this.#failure ?? new BrinkError("CLOSED", "the store is closed");
+    return this.#failure ?? storeClosed();
   }
 
   /** At the first command, because a Worker has no secure randomness while its module loads. */

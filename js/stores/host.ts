@@ -1,6 +1,6 @@
 // A durable engine in this isolate, behind the seam that other isolates can reach too.
 import { concat, readerOf } from "../runtime/bytes.ts";
-import { BrinkError } from "../runtime/error.ts";
+import { type BrinkError, storeClosed } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
 import { dropped, Listener } from "../runtime/listener.ts";
 import type { Reader } from "../runtime/reader.ts";
@@ -246,14 +246,14 @@ export class Host implements Backend {
 
   /** Runs `action` after all earlier requests, and gives its result once that is safe to show. */
   async #inTurn<T>(action: () => T): Promise<T> {
-    if (this.#closed) throw new BrinkError("CLOSED", "the store is closed");
+    if (this.#closed) throw storeClosed();
     if (this.#line !== undefined || this.keeper.isBusy) return this.#settle(this.#enqueue(action));
     return this.#afterStoring(action());
   }
 
   /** Resolves to the result and the wait for storage, which is not part of the turn. */
   #enqueue<T>(action: () => T | Promise<T>): Promise<[Promise<T>]> {
-    if (this.#closed) return Promise.reject(new BrinkError("CLOSED", "the store is closed"));
+    if (this.#closed) return Promise.reject(storeClosed());
     const earlier = this.#line;
     const turn = (async (): Promise<[Promise<T>]> => {
       await earlier;

@@ -3,7 +3,7 @@
 // Commands run on memory first, so callers follow two rules. Before a command, wait until `ready` gives nothing.
 // Before showing its reply, wait for `settled`. If storage fails, all who wait get the error, and memory is
 // loaded afresh before the next command, so it never stays ahead of storage.
-import { BrinkError } from "../runtime/error.ts";
+import { BrinkError, storeClosed } from "../runtime/error.ts";
 import type { Instance } from "../runtime/instance.ts";
 import { chunksOf, type Snapshot, type SnapshotSource } from "../runtime/transfer.ts";
 import type { Draft, Storage } from "./storage.ts";
@@ -75,7 +75,7 @@ export class Keeper {
 
   /** Nothing if commands may run. Otherwise wait for the result, and ask again. */
   ready(): Promise<void> | undefined {
-    if (this.#closing) return Promise.reject(new BrinkError("CLOSED", "the store is closed"));
+    if (this.#closing) return Promise.reject(storeClosed());
     return this.#exclusive ?? (this.#stale ? this.#exclusively(() => this.#load()) : this.#draining);
   }
 

@@ -1,5 +1,5 @@
 // One open store in a page or a worker, as a backend. It works the same whether or not it is the writer.
-import { BrinkError, invalid, kindOf } from "../../runtime/error.ts";
+import { BrinkError, invalid, kindOf, storeClosed } from "../../runtime/error.ts";
 import type { Instance } from "../../runtime/instance.ts";
 import type { Stats } from "../../runtime/stats.ts";
 import { chunksOf } from "../../runtime/transfer.ts";
@@ -142,7 +142,7 @@ export class Tab implements Backend {
 
   close(): Promise<void> {
     this.#closed ??= (async () => {
-      const closed = new BrinkError("CLOSED", "the store is closed");
+      const closed = storeClosed();
       this.#closing.abort(closed);
       for (const cancel of this.#waits.values()) cancel();
       await new Promise<void>((resolve) => {

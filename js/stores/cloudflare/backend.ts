@@ -1,6 +1,6 @@
 // One Durable Object, as a Worker sees it.
 import { startEngine } from "../../client/db.ts";
-import { invalid, kindOf } from "../../runtime/error.ts";
+import { invalid, kindOf, storeClosed } from "../../runtime/error.ts";
 import type { Instance } from "../../runtime/instance.ts";
 import type { Stats } from "../../runtime/stats.ts";
 import type { Backend, Hearing } from "../backend.ts";
@@ -10,7 +10,7 @@ import { wait } from "./blocking.ts";
 import { subscribe } from "./listening.ts";
 import { platform } from "./platform.ts";
 import { MAX_REQUEST } from "./protocol.ts";
-import { closed, type Remote } from "./remote.ts";
+import type { Remote } from "./remote.ts";
 
 let local: Instance | undefined;
 
@@ -111,7 +111,7 @@ export class ObjectBackend implements Backend, Warden {
   }
 
   #open(): Batches {
-    if (this.#remote.isClosed) throw closed();
+    if (this.#remote.isClosed) throw storeClosed();
     return this.#batches;
   }
 }

@@ -3,10 +3,10 @@
 // Only a try takes anything, and only a Worker that lives makes one. The engine says what the first try would have
 // waited for. With each try comes the state of those keys, and the object says when that has changed.
 import { concat, type Frame, frameOf, framesOf, readerOf } from "../../runtime/bytes.ts";
-import { BrinkError } from "../../runtime/error.ts";
+import { BrinkError, storeClosed } from "../../runtime/error.ts";
 import type { Reader } from "../../runtime/reader.ts";
 import type { Batches } from "./batches.ts";
-import { closed, newId, type Remote } from "./remote.ts";
+import { newId, type Remote } from "./remote.ts";
 
 /** The reply of a command whose time is up. */
 const NIL = Uint8Array.of(0);
@@ -67,7 +67,7 @@ export async function wait(
     await remote.whileOpen(parked, signal);
     if (remote.isClosed || signal?.aborted) {
       await remote.callOnce((stub) => stub.unpark(id)).catch(() => {});
-      throw signal?.aborted ? signal.reason : closed();
+      throw signal?.aborted ? signal.reason : storeClosed();
     }
   }
 }

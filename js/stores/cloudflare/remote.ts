@@ -14,10 +14,6 @@ export interface Namespace {
   get(id: never): unknown;
 }
 
-export function closed(): BrinkError {
-  return new BrinkError("CLOSED", "the store is closed");
-}
-
 export function newId(): string {
   return btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(12))));
 }

@@ -2,7 +2,7 @@
 
 import type { Placement } from "../../client/store.ts";
 import { concat, frameOf, readerOf, unpack } from "../../runtime/bytes.ts";
-import { BrinkError } from "../../runtime/error.ts";
+import { BrinkError, storeClosed } from "../../runtime/error.ts";
 import type { Platform } from "../../runtime/platform.ts";
 import type { Pool } from "../../runtime/pool.ts";
 import type { Backend, Hearing } from "../backend.ts";
@@ -13,7 +13,7 @@ import { type SwapOptions, Trials } from "../swap/trial.ts";
 import type { Client, SubscribeCommand, Word, Words } from "./clients/client.ts";
 import { RedisClock } from "./clock.ts";
 import { Commands } from "./commands.ts";
-import { Connections, closed } from "./connections.ts";
+import { Connections } from "./connections.ts";
 import { RedisDriver } from "./driver.ts";
 import { failure, lowerCase, textOf } from "./replies.ts";
 import { loneStepOf, type Request, requestsOf, unsupported, wordsOf } from "./requests.ts";
@@ -56,7 +56,7 @@ export class RedisBackend implements Backend {
   }
 
   digest(secret: Uint8Array): Uint8Array {
-    if (this.#closed) throw closed();
+    if (this.#closed) throw storeClosed();
     return this.#parts.trials.instance.call((core) => core.handleOf(secret));
   }
 
@@ -66,7 +66,7 @@ export class RedisBackend implements Backend {
 
   send(request: Uint8Array): Promise<Uint8Array> {
     try {
-      if (this.#closed) throw closed();
+      if (this.#closed) throw storeClosed();
       if (this.#running >= MAX_WAITING) {
         throw new BrinkError(
           "OVERLOADED",
@@ -85,7 +85,7 @@ export class RedisBackend implements Backend {
   }
 
   async wait(request: Uint8Array, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    if (this.#closed) throw closed();
+    if (this.#closed) throw storeClosed();
     const [part] = requestsOf(request, this.#client);
     // No write of a frame wakes a waiter, so the patterns ask again in turns.
     if (part?.kind !== "command") throw unsupported("waiting on a pattern's key");
@@ -93,7 +93,7 @@ export class RedisBackend implements Backend {
   }
 
   async subscribe(request: Uint8Array, hearing: Hearing): Promise<() => void> {
-    if (this.#closed) throw closed();
+    if (this.#closed) throw storeClosed();
     const [name, ...topics] = wordsOf(unpack(request.subarray(8)));
     return this.#connections
       .subscribe(name.toLowerCase() as SubscribeCommand, topics.map(textOf), hearing)

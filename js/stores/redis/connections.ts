@@ -1,5 +1,5 @@
 // Connections of the store's own, for what would hold up or change the user's: waiting, watching and subscribing.
-import { BrinkError } from "../../runtime/error.ts";
+import { BrinkError, storeClosed } from "../../runtime/error.ts";
 import { sleep } from "../../runtime/timers.ts";
 import type { Hearing } from "../backend.ts";
 import type { Client, Connection, SubscribeCommand, Word, Words } from "./clients/client.ts";
@@ -10,10 +10,6 @@ const IDLE_MS = 500;
 const UNBLOCK_AGAIN_MS = 5;
 const RESUBSCRIBE_MS = 250;
 const MAX_CONNECTIONS = 1000;
-
-export function closed(): BrinkError {
-  return new BrinkError("CLOSED", "the store is closed");
-}
 
 interface Line {
   readonly connection: Connection;
@@ -54,7 +50,7 @@ export class Connections {
 
   /** Redis itself ends a wait that is cancelled, so an element is either delivered or not taken. */
   async wait(words: Words, key: Word | undefined, signal: AbortSignal | undefined): Promise<unknown> {
-    if (this.#isClosed) throw closed();
+    if (this.#isClosed) throw storeClosed();
     let cancelled: { reason: unknown } | undefined;
     let wake = (): void => {};
     const cancel = (reason: unknown): void => {
@@ -115,16 +111,16 @@ export class Connections {
     };
     this.#waits.add(end);
     await listen().catch((error) => {
-      end(closed());
+      end(storeClosed());
       throw error;
     });
-    return () => end(closed());
+    return () => end(storeClosed());
   }
 
   /** Ends waits and subscriptions. A connection that is in use closes when its work is done. */
   close(): void {
     this.#isClosed = true;
-    for (const end of this.#waits) end(closed());
+    for (const end of this.#waits) end(storeClosed());
     for (const line of this.#idle) this.#drop(line);
   }
 

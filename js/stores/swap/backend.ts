@@ -1,7 +1,7 @@
 // A store on a database that cannot run the engine.
 import type { Growth } from "../../client/store.ts";
 import { concat } from "../../runtime/bytes.ts";
-import { BrinkError, invalid } from "../../runtime/error.ts";
+import { BrinkError, invalid, storeClosed } from "../../runtime/error.ts";
 import type { Platform } from "../../runtime/platform.ts";
 import type { Backend } from "../backend.ts";
 import type { Driver } from "./driver.ts";
@@ -54,7 +54,7 @@ export class SwapBackend implements Backend {
   }
 
   async send(request: Uint8Array): Promise<Uint8Array> {
-    if (this.#closed) throw new BrinkError("CLOSED", "the store is closed");
+    if (this.#closed) throw storeClosed();
     const { name } = this.#parts.driver;
     const steps = stepsOf(request, name);
     const lineOf = (step: Step): Line => (step.isOnViews ? this.#views : this.#calls);
